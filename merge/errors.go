@@ -1,0 +1,25 @@
+package merge
+
+import "errors"
+
+// Limits on a document.
+const (
+	// DefaultMaxSize is the most bytes a document may hold unless Options says otherwise.
+	DefaultMaxSize = 256 << 20
+	// MaxDepth is the deepest nesting of JSON arrays and objects.
+	MaxDepth = 10000
+)
+
+// Why a document is not whole. Errors from this package wrap one of these and say where.
+var (
+	// ErrDoubtful means that content may be missing or doubled at a seam.
+	ErrDoubtful = errors.New("doubtful seam")
+	// ErrIncomplete means that the document stops early: more text could finish it.
+	ErrIncomplete = errors.New("document is cut short")
+	// ErrMalformed means that the text breaks its format's rules: no more text could mend it.
+	ErrMalformed = errors.New("malformed document")
+	// ErrTooLarge means that the document passed the size limit.
+	ErrTooLarge = errors.New("document is too large")
+	// ErrTooDeep means that JSON is nested deeper than MaxDepth.
+	ErrTooDeep = errors.New("JSON is nested too deeply")
+)
