@@ -1,0 +1,80 @@
+package cost
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Certainty says how far a [Cost] can be relied on. As text it is "exact", "at_least" or "unknown".
+type Certainty int
+
+// The certainties, best first.
+const (
+	Exact   Certainty = iota // everything billed was priced
+	AtLeast                  // something billed could not be priced, and the amount is the rest
+	Unknown                  // nothing could be priced, and the amount means nothing
+)
+
+var certainties = []string{"exact", "at_least", "unknown"}
+
+// String returns the certainty's name.
+func (c Certainty) String() string {
+	if c < Exact || c > Unknown {
+		return fmt.Sprintf("Certainty(%d)", int(c))
+	}
+	return certainties[c]
+}
+
+// MarshalText returns the certainty's name.
+func (c Certainty) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalText reads a certainty's name.
+func (c *Certainty) UnmarshalText(text []byte) error {
+	i := slices.Index(certainties, string(text))
+	if i < 0 {
+		return fmt.Errorf("certainty %.60q is not one of %q", text, certainties)
+	}
+	*c = Certainty(i)
+	return nil
+}
+
+// Cost is an amount of money and how sure it is. The zero Cost is exactly nothing.
+type Cost struct {
+	// Amount is the cost, a lower bound of it, or zero when Certainty is Unknown.
+	Amount Amount `json:"usd"`
+	// Certainty says which of those Amount is.
+	Certainty Certainty `json:"certainty"`
+	// Reason says why the cost is not exact. Of several reasons it is the first.
+	Reason string `json:"reason,omitempty"`
+}
+
+// String returns "$0.0004", "at least $0.12" or "unknown". A lower bound is rounded down.
+func (c Cost) String() string {
+	switch c.Certainty {
+	case Exact:
+		return c.Amount.String()
+	case AtLeast:
+		return "at least " + c.Amount.rounded(false)
+	}
+	return "unknown"
+}
+
+// Add returns the sum of c and d. It is exact only if both are; otherwise it is a lower bound, or
+// unknown when no money at all is accounted for.
+func (c Cost) Add(d Cost) Cost {
+	total := Cost{Amount: sum(c.Amount, d.Amount), Reason: cmp.Or(c.Reason, d.Reason)}
+	switch {
+	case total.Amount == maxAmount:
+		total.Certainty = AtLeast
+		total.Reason = cmp.Or(total.Reason, "the cost is too large to count")
+	case c.Certainty == Exact && d.Certainty == Exact:
+	case total.Amount > 0:
+		total.Certainty = AtLeast
+	default:
+		total.Certainty = Unknown
+	}
+	return total
+}
+
+func unknown(reason string) Cost { return Cost{Certainty: Unknown, Reason: reason} }
