@@ -1,0 +1,73 @@
+package cost_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+func ExampleCalculator() {
+	calc := cost.NewCalculator(nil)
+	calc.Add(cost.Call{Model: "gpt-4o-mini", Usage: &cost.Usage{InputTokens: 1000, CachedTokens: 800, OutputTokens: 500}})
+	fmt.Println(calc.Total(), calc.Total().Amount.Decimal())
+	for _, k := range calc.ByKind() {
+		fmt.Println(k.Kind, k.Count, k.Cost)
+	}
+
+	calc.Add(cost.Call{Model: "my-deployment", Usage: &cost.Usage{InputTokens: 40, OutputTokens: 60}})
+	fmt.Printf("%v: %s\n", calc.Total(), calc.Total().Reason)
+	// Output:
+	// $0.0004 0.00039
+	// input 200 $0.00003
+	// cached_input 800 $0.00006
+	// output 500 $0.0003
+	// at least $0.0003: the model "my-deployment" is not in the price table
+}
+
+func ExamplePrices_With() {
+	prices, err := cost.DefaultPrices().With(cost.Table{
+		Models: map[string]cost.Model{
+			"llama3":  {Free: true},
+			"my-tune": {Tier: cost.Tier{Rates: cost.Rates{Input: new(30 * cost.Cent), Output: new(120 * cost.Cent)}}},
+		},
+		Aliases: map[string]string{"my-deployment": "gpt-5-mini"},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, model := range []string{"llama3", "my-tune", "my-deployment", "other"} {
+		fmt.Println(model, prices.Price(cost.Call{Model: model, Usage: &cost.Usage{OutputTokens: 1_000_000}}))
+	}
+	// Output:
+	// llama3 $0.00
+	// my-tune $1.20
+	// my-deployment $2.00
+	// other unknown
+}
+
+func ExamplePrices_Estimate() {
+	e, err := cost.DefaultPrices().Estimate(cost.Plan{
+		Model: "gpt-5-mini", InputTokens: 500, OutputTokens: 100_000, MaxOutputTokens: 4000,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(e.Attempts, "attempts")
+	fmt.Println("chain:", e.Chain.Usage.InputTokens, "input tokens,", e.Chain.Cost)
+	fmt.Println("window:", e.Window.Usage.InputTokens, "input tokens,", e.Window.Cost)
+	// Output:
+	// 25 attempts
+	// chain: 1272500 input tokens, $0.52
+	// window: 41300 input tokens, $0.21
+}
+
+func ExamplePrices_WorstCase() {
+	for _, tier := range []string{"default", "auto", "scale"} {
+		fmt.Println(cost.DefaultPrices().WorstCase(cost.Call{Model: "gpt-5", Tier: tier}, 8000, 16_000))
+	}
+	// Output:
+	// $0.17 <nil>
+	// $0.34 <nil>
+	// $0.00 no known price: the model "gpt-5" has no rates on the "scale" tier
+}

@@ -1,0 +1,114 @@
+package cost
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/unabridged-go/unabridged/internal/textfile"
+)
+
+const fileVersion = 1
+
+// file is the format of the built-in table and of users' price files.
+type file struct {
+	Version int    `json:"version"`
+	Date    string `json:"date"`
+	Note    string `json:"note"`
+	Table
+}
+
+// WithFile returns p with the entries of a price file laid over it. The file is a [Table] as JSON,
+// with "version": 1 and, if wanted, a "date" and a "note":
+//
+//	{
+//	  "version": 1,
+//	  "models": {"my-tune": {"input": 0.3, "output": 1.2}, "llama3": {"free": true}},
+//	  "aliases": {"my-deployment": "gpt-5-mini"}
+//	}
+//
+// An unknown key, a repeated key or a bad rate is an error that names the entry.
+func (p *Prices) WithFile(path string) (*Prices, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("price file: %w", err)
+	}
+	f, err := parseFile(data)
+	if err == nil {
+		p, err = p.orDefault().with(f.Table)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("price file %s: %w", path, err)
+	}
+	return p, nil
+}
+
+func parseFile(data []byte) (file, error) {
+	text, _, err := textfile.Decode(data)
+	if err != nil {
+		return file{}, err
+	}
+	// The version is read first, since a newer format would be refused for its unknown keys.
+	var head struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(text, &head); err != nil {
+		return file{}, explain(err, text)
+	}
+	switch {
+	case head.Version > fileVersion:
+		return file{}, fmt.Errorf("its version is %d, and this release reads version %d", head.Version, fileVersion)
+	case head.Version != fileVersion:
+		return file{}, fmt.Errorf(`it needs "version": %d`, fileVersion)
+	}
+	var f file
+	err = json.Unmarshal(text, &f, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(readRate)))
+	if err != nil {
+		return file{}, explain(err, text)
+	}
+	return f, nil
+}
+
+// readRate takes a rate as a JSON number or string, without passing it through a float.
+func readRate(raw []byte, a *Amount) error { return a.UnmarshalText(bytes.Trim(raw, `"`)) }
+
+// explain words a decoding error for the author of the file, who knows lines and keys, not Go types.
+func explain(err error, text []byte) error {
+	at := func(offset int64, key jsontext.Pointer, cause error) error {
+		line := 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n"))
+		if key == "" {
+			return fmt.Errorf("line %d: %w", line, cause)
+		}
+		return fmt.Errorf("line %d, at %q: %w", line, key, cause)
+	}
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return at(e.ByteOffset, e.JSONPointer, e.Err)
+	}
+	e, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	cause := e.Err
+	switch {
+	case errors.Is(cause, json.ErrUnknownName):
+		cause = errors.New("unknown key")
+	case e.GoType != nil && expected[e.GoType.Kind()] != "" && e.GoType != reflect.TypeFor[Amount]():
+		cause = errors.New("expected " + expected[e.GoType.Kind()])
+	case cause == nil:
+		cause = errors.New("wrong kind of value")
+	}
+	return at(e.ByteOffset, e.JSONPointer, cause)
+}
+
+var expected = map[reflect.Kind]string{
+	reflect.Bool:   "true or false",
+	reflect.Int:    "a whole number",
+	reflect.Int64:  "a whole number",
+	reflect.Map:    "an object",
+	reflect.String: "a string",
+}
