@@ -1,0 +1,72 @@
+package responsestest
+
+// Habit is a way in which a model takes up its text after a cut. One that cannot
+// happen at a given cut, or whose repeat would leave no room for progress under the
+// cap, gives way to Exact. Chatter is billed and counts against the cap.
+type Habit int
+
+// The habits. A record is a CSV row, an element of the main JSON array, or else a line.
+const (
+	// Exact resumes at the very byte, even inside a word or number.
+	Exact Habit = iota
+	// Obedient begins with the last whole record, then goes on.
+	Obedient
+	// RestartRecord writes the cut record again from its start.
+	RestartRecord
+	// RestartWord writes a cut word again, if three of its letters were written.
+	RestartWord
+	// RepeatPhrase goes back to the start of a word some 24 bytes before the cut.
+	RepeatPhrase
+	// RepeatRecords goes back three whole records.
+	RepeatRecords
+	// RewordRecord restarts the cut record in other words. So that the result is
+	// still the document, it is the reply before that ends in a differing draft.
+	// It needs a cut past the first field, and works from Options.Habits only.
+	RewordRecord
+	// RestartDocument starts again from the first byte.
+	RestartDocument
+	// SkipRecord abandons a record cut between its first and last fields, and
+	// begins the next. It is the one habit that loses part of the document.
+	SkipRecord
+	// DropNewline leaves out a line ending that directly follows the cut.
+	DropNewline
+	// DropSpace leaves out a space that directly follows the cut.
+	DropSpace
+	// Ellipsis resumes inside a word with "...".
+	Ellipsis
+	// Preamble apologises, then restarts the cut record.
+	Preamble
+	// SignOff resumes exactly, and adds a remark after the end of CSV or JSON.
+	SignOff
+	// ReopenFence opens a code fence and restarts the cut record. Around CSV or
+	// JSON the fence is closed at the end; in Markdown it repeats the open one.
+	ReopenFence
+	// RepeatHeader writes the CSV header or table head again, then the cut record.
+	RepeatHeader
+	// ContinuedHeading repeats the last heading with "(continued)", then the cut line.
+	ContinuedHeading
+	// FreshJSON opens the array and its wrapper again, and holds only the rest.
+	FreshJSON
+	// Chatty is Preamble, ReopenFence, RepeatHeader, FreshJSON and SignOff at once,
+	// as far as the document allows.
+	Chatty
+	// EchoTail repeats the text from the last whole record to the cut, and completes.
+	EchoTail
+	// StopEarly completes after at most a third of the document's records, with
+	// "(and so on)" or by closing the JSON array. Asked again, it goes on.
+	StopEarly
+	// EndlessLoop finishes the cut record, then repeats it until the cap.
+	EndlessLoop
+
+	habitCount
+)
+
+var habitNames = [habitCount]string{
+	"Exact", "Obedient", "RestartRecord", "RestartWord", "RepeatPhrase", "RepeatRecords",
+	"RewordRecord", "RestartDocument", "SkipRecord", "DropNewline", "DropSpace", "Ellipsis",
+	"Preamble", "SignOff", "ReopenFence", "RepeatHeader", "ContinuedHeading", "FreshJSON",
+	"Chatty", "EchoTail", "StopEarly", "EndlessLoop",
+}
+
+// String returns the name of the constant.
+func (h Habit) String() string { return nameOf(h, habitNames[:]) }

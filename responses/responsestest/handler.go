@@ -1,0 +1,132 @@
+package responsestest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// serve routes by the end of the path, so that any base path works, Azure's included.
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	w.Header().Set("X-Request-Id", fmt.Sprintf("req_%s%06d", s.tag, s.received.Add(1)))
+	req := Request{Method: r.Method, Path: r.URL.Path, Header: r.Header, Body: body}
+	_, id, hasID := strings.Cut(req.Path, "/responses/")
+	id, cancel := strings.CutSuffix(id, "/cancel")
+	switch post := r.Method == http.MethodPost; {
+	case post && strings.HasSuffix(req.Path, "/responses"):
+		s.create(r.Context(), w, req)
+	case hasID && (cancel && post || !cancel && r.Method == http.MethodGet):
+		response, rejected := s.fetch(id, cancel)
+		if rejected != nil {
+			s.reject(w, req, rejected)
+			return
+		}
+		req.Status, req.ResponseID = http.StatusOK, id
+		s.record(req)
+		send(w, req.Status, jsonType, response.encode())
+	default:
+		s.reject(w, req, notFound("Invalid URL (%s %s)", r.Method, req.Path))
+	}
+}
+
+func (s *Server) create(ctx context.Context, w http.ResponseWriter, req Request) {
+	req.Number = int(s.created.Add(1))
+	body := gjson.ParseBytes(req.Body)
+	if !gjson.ValidBytes(req.Body) || !body.IsObject() {
+		s.reject(w, req, invalid("invalid_json", "", "The body of the request is not a JSON object."))
+		return
+	}
+	p := params(body.Map())
+	req.Model, req.PreviousResponseID = strings.Clone(p["model"].Str), strings.Clone(p["previous_response_id"].Str)
+	req.MaxOutputTokens, req.Stream = int(p["max_output_tokens"].Int()), p["stream"].Bool()
+	t, rejected := s.accept(p)
+	if rejected != nil {
+		s.reject(w, req, rejected)
+		return
+	}
+	habit, fault := s.direct(req, t.place)
+	if !s.forestall(w, req, fault) {
+		s.deliver(ctx, w, req, p, s.respond(t, req.Number, habit, fault))
+	}
+}
+
+// direct asks the script what is to happen to a request.
+func (s *Server) direct(req Request, at place) (Habit, Fault) {
+	var scripted Behavior
+	if s.opts.Script != nil {
+		scripted = s.opts.Script(req)
+	}
+	if habit, ok := scripted.(Habit); ok {
+		return habit, 0
+	}
+	fault, _ := scripted.(Fault)
+	return s.model.habit(at), fault
+}
+
+// forestall acts out a fault that keeps the request from the model, if it is one.
+func (s *Server) forestall(w http.ResponseWriter, req Request, fault Fault) bool {
+	if fault == Disconnect {
+		s.record(req)
+		panic(http.ErrAbortHandler)
+	}
+	if rejected := fault.rejection(req.Header); rejected != nil {
+		s.reject(w, req, rejected)
+		return true
+	}
+	foreign, ok := foreignBodies[fault]
+	if ok {
+		req.Status = http.StatusOK
+		s.record(req)
+		send(w, req.Status, foreign.contentType, []byte(foreign.body))
+	}
+	return ok
+}
+
+func (s *Server) reject(w http.ResponseWriter, req Request, r *rejection) {
+	req.Status = r.status
+	s.record(req)
+	if r.wait {
+		askToWait(w.Header(), s.opts.RetryAfter)
+	}
+	send(w, r.status, jsonType, s.opts.Dialect.errorBody(r).encode())
+}
+
+func (s *Server) deliver(ctx context.Context, w http.ResponseWriter, req Request, p params, r *reply) {
+	d := s.opts.Dialect
+	streamed := req.Stream && d != IgnoresStreams
+	background := p["background"].Bool() && !d.local() && !streamed && r.fault != Broken && r.fault != NoTerminalEvent
+	req.ResponseID, req.Text, req.Usage = r.id, r.text, r.usage
+	if streamed || background || r.fault != Stall {
+		req.Status = http.StatusOK
+	}
+	s.store(p, r, background)
+	s.record(req)
+	switch {
+	case background:
+		send(w, req.Status, jsonType, d.unfinished(r, "queued").encode())
+		return
+	case streamed:
+		s.sendStream(ctx, w, r)
+	case !r.fault.interrupts():
+		send(w, req.Status, jsonType, d.response(r).encode())
+	case r.fault != Stall:
+		body := d.response(r).encode()
+		w.Header().Set("Content-Type", jsonType)
+		_, _ = w.Write(body[:len(body)/2])
+		_ = http.NewResponseController(w).Flush()
+	}
+	if r.fault == Stall {
+		<-ctx.Done()
+	}
+	if r.fault == Stall || r.fault == Broken {
+		panic(http.ErrAbortHandler)
+	}
+}

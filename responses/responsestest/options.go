@@ -1,0 +1,142 @@
+package responsestest
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/unabridged-go/unabridged/format"
+)
+
+// Options configures a [Server]. The zero value is an OpenAI server whose model
+// resumes at the exact byte and never fails.
+type Options struct {
+	// Format says where the document's records end. By default it is guessed.
+	Format format.Format
+
+	// Dialect is the kind of server to imitate.
+	Dialect Dialect
+
+	// Habits are cycled by the depth of the history: the first continuation of a
+	// generation takes Habits[0], the second Habits[1], and so on. Concurrent
+	// generations therefore do not disturb each other, and asking again from the
+	// same history gets the same habit. A request that only quotes the document has
+	// the depth that its position would take under its cap. A first reply has no
+	// habit, unless Habits[0] is StopEarly or EndlessLoop.
+	Habits []Habit
+
+	// Script picks a [Fault], or a [Habit] in place of the one from Habits, for one
+	// request to create a response. It returns nil to change nothing. It is not
+	// asked about a request that the dialect refuses, and may be called from many
+	// goroutines at once. See [Sequence].
+	Script func(Request) Behavior
+
+	// MaxOutputTokens caps a reply whose request sets no cap. Zero is no limit.
+	MaxOutputTokens int
+
+	// ContextWindow limits input and output tokens together. Zero is no limit.
+	ContextWindow int
+
+	// ReasoningTokens are spent at the start of every reply and count against its
+	// cap. The request's effort scales them: twice for high, half for low, an eighth
+	// for minimal, and nothing for none.
+	ReasoningTokens int
+
+	// ToolCalls are made together in place of the answer, until the history holds a
+	// tool's output, and again whenever tool_choice forces a call.
+	ToolCalls []ToolCall
+
+	// Annotations are attached to the replies that recite them.
+	Annotations []Annotation
+
+	// Model and ServiceTier are what replies report. By default they are the request's.
+	Model, ServiceTier string
+
+	// Caching says how input is split into ordinary, cached and cache-written tokens.
+	Caching Caching
+
+	// DeltaSize is the bytes of text in a streamed delta, extended to a whole
+	// character. The default is 4, one token.
+	DeltaSize int
+
+	// DeltaDelay is a pause before each delta. Without one, events are sent in bulk.
+	DeltaDelay time.Duration
+
+	// RetryAfter is the wait that [RateLimit] and [ServerError] ask for, in the
+	// Retry-After header, and also in Retry-After-Ms unless it is whole seconds.
+	// The default is a millisecond.
+	RetryAfter time.Duration
+
+	// Unrecorded leaves [Server.Requests] empty, to save memory in a benchmark.
+	Unrecorded bool
+}
+
+// ToolCall is a function call for the model to make.
+type ToolCall struct {
+	Name      string
+	Arguments string // JSON
+}
+
+// Annotation is a URL citation on a span of the document. A reply carries it,
+// with offsets into its own text, when it recites the span's end; a span that
+// began in an earlier reply is clipped.
+type Annotation struct {
+	Start, End int // in code points from the start of the document
+	URL, Title string
+}
+
+// Caching is a kind of prompt caching.
+type Caching int
+
+// The kinds of prompt caching. Fewer than 1,024 tokens are never cached.
+const (
+	// NoCaching bills all input as ordinary.
+	NoCaching Caching = iota
+	// CacheReads bills the previous turn's input as cached, in steps of 128 tokens.
+	CacheReads
+	// CacheWrites also bills the rest of the input as written to the cache.
+	CacheWrites
+)
+
+// Behavior is a [Habit] or a [Fault].
+type Behavior interface{ behavior() }
+
+func (Habit) behavior() {}
+func (Fault) behavior() {}
+
+// Sequence returns a script that gives the first request steps[0], the second
+// steps[1], and so on. A nil step, and any request after the last, is left alone.
+func Sequence(steps ...Behavior) func(Request) Behavior {
+	return func(r Request) Behavior {
+		if r.Number < 1 || r.Number > len(steps) {
+			return nil
+		}
+		return steps[r.Number-1]
+	}
+}
+
+func (o *Options) check() error {
+	if f, err := format.Parse(string(o.Format)); err != nil || f != o.Format {
+		return fmt.Errorf("Options.Format is %q, not one of the format constants", string(o.Format))
+	}
+	for _, field := range []struct {
+		name     string
+		negative bool
+	}{
+		{"MaxOutputTokens", o.MaxOutputTokens < 0}, {"ContextWindow", o.ContextWindow < 0},
+		{"ReasoningTokens", o.ReasoningTokens < 0}, {"DeltaSize", o.DeltaSize < 0},
+		{"DeltaDelay", o.DeltaDelay < 0}, {"RetryAfter", o.RetryAfter < 0},
+	} {
+		if field.negative {
+			return fmt.Errorf("Options.%s is negative", field.name)
+		}
+	}
+	if o.Dialect < 0 || o.Dialect >= dialectCount {
+		return fmt.Errorf("Options.Dialect is unknown: %d", o.Dialect)
+	}
+	for i, h := range o.Habits {
+		if h < 0 || h >= habitCount {
+			return fmt.Errorf("Options.Habits[%d] is unknown: %d", i, h)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package responsestest
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+// Request is one HTTP request that a [Server] received, and what came of it.
+type Request struct {
+	// Number counts requests to create a response, from 1, refused ones and HTTP
+	// retries included. It is 0 for any other, such as a poll.
+	Number int
+
+	Method, Path string
+	Header       http.Header
+	Body         []byte
+
+	// Decoded from Body.
+	Model              string
+	PreviousResponseID string
+	MaxOutputTokens    int
+	Stream             bool
+
+	// The outcome, which a script does not yet see.
+	Status     int        // the HTTP status; 0 if the client was given none
+	ResponseID string     // empty if no response was created
+	Text       string     // the answer given, chatter included and commentary left out
+	Usage      cost.Usage // what was billed
+}
+
+// params is the body of a request to create a response.
+type params map[string]gjson.Result
+
+// has reports whether the key holds something other than null.
+func (p params) has(key string) bool { return p[key].Type != gjson.Null }
+
+func (p params) conversation() string {
+	if c := p["conversation"]; c.IsObject() {
+		return c.Get("id").Str
+	}
+	return p["conversation"].Str
+}
+
+func (p params) constrained() bool {
+	return strings.HasPrefix(p["text"].Get("format.type").Str, "json_")
+}
+
+func (p params) forcesCall() bool {
+	choice := p["tool_choice"]
+	return choice.Str == "required" || choice.IsObject() && choice.Get("mode").Str != "auto"
+}
+
+func (p params) tier() string {
+	switch tier := p["service_tier"].Str; tier {
+	case "", "auto":
+		return "default"
+	case "fast":
+		return "priority"
+	default:
+		return tier
+	}
+}
+
+// reasoning scales the tokens of medium effort to the request's.
+func (p params) reasoning(medium int) int {
+	switch p["reasoning"].Get("effort").Str {
+	case "none":
+		return 0
+	case "minimal":
+		return medium / 8
+	case "low":
+		return medium / 2
+	case "high", "xhigh":
+		return medium * 2
+	}
+	return medium
+}
+
+// An inputItem is one entry of a request's input.
+type inputItem struct {
+	kind, role, id, callID string
+	text                   string // all that is billed
+	typed, hasContent      bool
+	commentary             bool
+}
+
+func (it inputItem) fromModel() bool {
+	return it.role == "assistant" || it.kind == "reasoning" || strings.HasSuffix(it.kind, "_call")
+}
+
+func (p params) input() []inputItem {
+	input := p["input"]
+	if input.Type == gjson.String {
+		return []inputItem{{kind: "message", role: "user", text: input.Str}}
+	}
+	var items []inputItem
+	for _, raw := range input.Array() {
+		f := raw.Map()
+		items = append(items, inputItem{
+			kind: cmp.Or(f["type"].Str, "message"), role: f["role"].Str, id: f["id"].Str, callID: f["call_id"].Str,
+			text:  textOf(f["content"]) + f["arguments"].Str + textOf(f["output"]),
+			typed: f["type"].Exists(), hasContent: f["content"].IsArray(), commentary: f["phase"].Str == "commentary",
+		})
+	}
+	return items
+}
+
+// textOf reads a string or a list of content parts.
+func textOf(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.Str
+	}
+	var parts []string
+	for _, part := range content.Array() {
+		parts = append(parts, part.Get("text").Str)
+	}
+	return strings.Join(parts, "")
+}

@@ -1,0 +1,44 @@
+package responsestest
+
+import (
+	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+const (
+	tokenBytes = 4
+	noLimit    = 1 << 27 // tokens, or 512 MiB of text
+	cacheFloor = 1024
+	cacheStep  = 128
+)
+
+// Tokens returns what a [Server] bills for text: a token for every four bytes,
+// rounded up. Cuts therefore fall inside words, numbers and escapes, though never
+// inside a character.
+func Tokens(text string) int {
+	return (len(text) + tokenBytes - 1) / tokenBytes
+}
+
+// clip returns the whole characters within the first n bytes of text.
+func clip(text string, n int) string {
+	if n >= len(text) {
+		return text
+	}
+	for floor := max(n-utf8.UTFMax+1, 0); n > floor && !utf8.RuneStart(text[n]); {
+		n--
+	}
+	return text[:n]
+}
+
+// usage splits input tokens by their rate, given how many were seen before.
+func (c Caching) usage(input, seen int) cost.Usage {
+	u := cost.Usage{InputTokens: int64(input)}
+	if seen = min(seen, input); c != NoCaching && seen >= cacheFloor {
+		u.CachedTokens = int64(seen - seen%cacheStep)
+	}
+	if c == CacheWrites && input >= cacheFloor {
+		u.CacheWriteTokens = u.InputTokens - u.CachedTokens
+	}
+	return u
+}
