@@ -116,7 +116,7 @@ func Sequence(steps ...Behavior) func(Request) Behavior {
 
 func (o *Options) check() error {
 	if f, err := format.Parse(string(o.Format)); err != nil || f != o.Format {
-		return fmt.Errorf("Options.Format is %q, not one of the format constants", string(o.Format))
+		return fmt.Errorf("invalid Options.Format: %q is not one of the format constants", string(o.Format))
 	}
 	for _, field := range []struct {
 		name     string
@@ -127,15 +127,15 @@ func (o *Options) check() error {
 		{"DeltaDelay", o.DeltaDelay < 0}, {"RetryAfter", o.RetryAfter < 0},
 	} {
 		if field.negative {
-			return fmt.Errorf("Options.%s is negative", field.name)
+			return fmt.Errorf("invalid Options.%s: it is negative", field.name)
 		}
 	}
 	if o.Dialect < 0 || o.Dialect >= dialectCount {
-		return fmt.Errorf("Options.Dialect is unknown: %d", o.Dialect)
+		return fmt.Errorf("invalid Options.Dialect: %d is unknown", o.Dialect)
 	}
 	for i, h := range o.Habits {
 		if h < 0 || h >= habitCount {
-			return fmt.Errorf("Options.Habits[%d] is unknown: %d", i, h)
+			return fmt.Errorf("invalid Options.Habits[%d]: %d is unknown", i, h)
 		}
 	}
 	return nil

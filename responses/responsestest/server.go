@@ -116,7 +116,7 @@ func inBytes(document string, annotations []Annotation) []Annotation {
 	annotations = slices.Clone(annotations)
 	for i, a := range annotations {
 		if a.Start < 0 || a.Start >= a.End || a.End >= len(offsets) {
-			panic(fmt.Sprintf("responsestest: Options.Annotations[%d] is not a span of the document's %d characters", i, len(offsets)-1))
+			panic(fmt.Sprintf("responsestest: invalid Options.Annotations[%d]: it is not a span of the document's %d characters", i, len(offsets)-1))
 		}
 		annotations[i].Start, annotations[i].End = offsets[a.Start], offsets[a.End]
 	}
