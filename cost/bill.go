@@ -30,7 +30,7 @@ const (
 )
 
 // windowPercent is the share of the token rates that is paid under each completion window.
-var windowPercent = map[string]int64{"": 100, "2h": 70, "8h": 60}
+var windowPercent = map[string]int64{"": 100, "soonest": 100, "2h": 70, "8h": 60}
 
 // counts splits the usage by kind. A count is negative only if the usage is at fault.
 func (u Usage) counts() [len(kinds)]int64 {

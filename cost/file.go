@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -93,16 +94,20 @@ func explain(err error, text []byte) error {
 	if !ok {
 		return err
 	}
-	cause := e.Err
+	return at(e.ByteOffset, e.JSONPointer, misfit(e))
+}
+
+// misfit says why well-formed JSON does not suit its place in the file.
+func misfit(e *json.SemanticError) error {
 	switch {
-	case errors.Is(cause, json.ErrUnknownName):
-		cause = errors.New("unknown key")
-	case e.GoType != nil && expected[e.GoType.Kind()] != "" && e.GoType != reflect.TypeFor[Amount]():
-		cause = errors.New("expected " + expected[e.GoType.Kind()])
-	case cause == nil:
-		cause = errors.New("wrong kind of value")
+	case errors.Is(e.Err, json.ErrUnknownName):
+		return errors.New("unknown key")
+	case e.GoType == nil, e.GoType == reflect.TypeFor[Amount](), e.GoType == reflect.TypeFor[*Amount]():
+		return e.Err
+	case e.GoType == reflect.TypeFor[time.Time]():
+		return errors.New("expected a time such as 2027-03-01T00:00:00Z")
 	}
-	return at(e.ByteOffset, e.JSONPointer, cause)
+	return errors.New("expected " + expected[e.GoType.Kind()])
 }
 
 var expected = map[reflect.Kind]string{
@@ -111,4 +116,5 @@ var expected = map[reflect.Kind]string{
 	reflect.Int64:  "a whole number",
 	reflect.Map:    "an object",
 	reflect.String: "a string",
+	reflect.Struct: "an object",
 }

@@ -70,7 +70,7 @@ type Call struct {
 	// Tier is the service_tier of the final reply. Empty and "auto" are priced as "default",
 	// and "fast" as "priority".
 	Tier string `json:"tier,omitempty"`
-	// CompletionWindow is the request's background_options.completion_window: "2h", "8h" or empty.
+	// CompletionWindow is the request's background_options.completion_window, if any: "2h", "8h".
 	CompletionWindow string `json:"completion_window,omitempty"`
 	// WebSearchPreview says that the searches were made by the web_search_preview tool.
 	WebSearchPreview bool `json:"web_search_preview,omitempty"`

@@ -1,0 +1,92 @@
+package cost
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBuiltInTableIsDated(t *testing.T) {
+	_, err := time.Parse(time.DateOnly, DefaultPrices().Date())
+	require.NoError(t, err)
+}
+
+type referenceRates struct {
+	Input       json.Number     `json:"input"`
+	Cached      json.Number     `json:"cached_input"`
+	Write       json.Number     `json:"cache_write_30m"`
+	Write12h    json.Number     `json:"cache_write_12h"`
+	Output      json.Number     `json:"output"`
+	LongContext *referenceRates `json:"long_context"`
+}
+
+func referenceAmount(t *testing.T, n json.Number) *Amount {
+	if n == "" {
+		return nil
+	}
+	a, err := ParseAmount(n.String())
+	require.NoError(t, err)
+	return &a
+}
+
+func (r *referenceRates) convert(t *testing.T) *Rates {
+	if r == nil {
+		return nil
+	}
+	return &Rates{
+		referenceAmount(t, r.Input), referenceAmount(t, r.Cached), referenceAmount(t, r.Write),
+		referenceAmount(t, r.Write12h), referenceAmount(t, r.Output),
+	}
+}
+
+func TestBuiltInTableAgreesWithTheReference(t *testing.T) {
+	data, err := os.ReadFile("../../shared/reference/prices.json")
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("there is no ../shared/reference/prices.json beside the module")
+	}
+	require.NoError(t, err)
+	var reference struct {
+		Models map[string]struct {
+			Tiers  map[string]*referenceRates
+			Line   int64 `json:"long_context_above_input_tokens"`
+			Limits struct {
+				Output int64 `json:"max_output_tokens"`
+			}
+		}
+		Snapshots map[string]struct{ Model string }
+		Tools     struct {
+			Web  json.Number `json:"web_search_per_1000_calls"`
+			File json.Number `json:"file_search_per_1000_calls"`
+		}
+	}
+	require.NoError(t, json.Unmarshal(data, &reference))
+
+	p := DefaultPrices()
+	assert.Len(t, p.models, len(reference.Models))
+	for name, want := range reference.Models {
+		m := p.models[name]
+		require.NotNil(t, m, name)
+		assert.Equal(t, want.Line, m.LongContextAbove, name)
+		assert.Equal(t, want.Limits.Output, m.MaxOutputTokens, name)
+		assert.Len(t, m.Tiers, len(want.Tiers)-1, name)
+		for tier, rates := range want.Tiers {
+			got := m.Tiers[tier]
+			if tier == defaultTier {
+				got = m.Tier
+			}
+			assert.Equal(t, rates.convert(t), &got.Rates, "%s %s", name, tier)
+			assert.Equal(t, rates.LongContext.convert(t), got.LongContext, "%s %s", name, tier)
+		}
+	}
+	for name, want := range reference.Snapshots {
+		assert.Equal(t, want.Model, p.aliases[name], name)
+	}
+	assert.Equal(t, referenceAmount(t, reference.Tools.Web), p.webSearch)
+	assert.Equal(t, referenceAmount(t, reference.Tools.File), p.fileSearch)
+}
