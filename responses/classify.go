@@ -1,0 +1,131 @@
+package responses
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+// Codes and types, and fragments of messages, that servers use for each kind of failure.
+var (
+	quotaCodes = []string{
+		"insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded", "project_spend_limit_exceeded",
+		"organization_usage_limit_exceeded", "billing_hard_limit_reached", "billing_not_active", "budget_exceeded",
+	}
+	quotaWords   = []string{"exceeded your current quota", "insufficient credits", "credit balance is too low"}
+	authCodes    = []string{"invalid_api_key", "authentication_error", "invalid_authentication", "permission_error"}
+	authWords    = []string{"incorrect api key", "invalid api key"}
+	contextCodes = []string{"context_length_exceeded", "exceed_context_size_error", "context_window_exceeded"}
+	contextWords = []string{
+		"context window", "contextwindowexceeded", "context length", "context size", "maximum prompt length",
+		"prompt is too long", "input is too long", "maximum model length", "max_model_len",
+	}
+	historyWords   = []string{"previous_response_id", "previous response", "previousresponseid", "zero data retention"}
+	streamWords    = regexp.MustCompile(`\bstream(ing|_options)?\b`)
+	refusalWords   = []string{"support", "must be", "not allowed", "not available", "not implemented", "disabled", "cannot", "unknown", "unrecognized"}
+	transientCodes = []string{
+		"server_error", "internal_error", "internal_server_error", "api_error", "service_unavailable", "unavailable_error",
+		"rate_limit_exceeded", "rate_limit_error", "too_many_requests", "slow_down", "no_capacity",
+		"overloaded", "overloaded_error", "server_is_overloaded", "timeout", "request_timeout", "vector_store_timeout",
+	}
+	waitHint = regexp.MustCompile(`(?i)try again in ([0-9][0-9.hms]*s)\b`)
+)
+
+// complaint is a server's error, ready for matching.
+type complaint struct {
+	status                     int // the HTTP status, or else a code that is one
+	kind, code, param, message string
+}
+
+func (e complaint) named(codes []string) bool {
+	return slices.Contains(codes, e.code) || slices.Contains(codes, e.kind)
+}
+
+func (e complaint) says(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(e.message, word) })
+}
+
+// classify returns the kind of a failure, or nil. status is 0 unless the failure is an HTTP error.
+// Codes count for more than statuses, and those for more than words.
+func (c *call) classify(status int, said *wire.Error) error {
+	e := complaint{status, strings.ToLower(said.Type), strings.ToLower(said.Code), said.Param, strings.ToLower(said.Message)}
+	if status == 0 {
+		e.status, _ = strconv.Atoi(e.code)
+	}
+	switch {
+	case e.named(quotaCodes) || e.status == http.StatusPaymentRequired || e.says(quotaWords...):
+		return ErrQuota
+	case e.named(contextCodes):
+		return ErrContextFull
+	case e.named(authCodes) || e.status == http.StatusUnauthorized || e.says(authWords...):
+		return ErrAuth
+	case e.status != http.StatusTooManyRequests && e.says(contextWords...):
+		return ErrContextFull
+	case c.lostHistory(e):
+		return ErrHistoryUnavailable
+	case c.req.Stream && e.refusesStream():
+		return ErrStreamUnsupported
+	case e.status == http.StatusForbidden:
+		return ErrAuth
+	case status == 0 && e.passing():
+		return ErrTransient
+	}
+	return nil
+}
+
+func (c *call) lostHistory(e complaint) bool {
+	id := strings.ToLower(c.body.previousID)
+	switch {
+	case e.code == "previous_response_not_found":
+		return true
+	case id == "" || e.status == http.StatusTooManyRequests:
+		return false
+	case e.param == "previous_response_id" || e.says(historyWords...):
+		return true
+	case e.status == http.StatusNotFound:
+		return e.says(id) || !e.says("model", "deployment")
+	}
+	return (e.says(id) && e.says("not found", "expired")) ||
+		(e.status == http.StatusBadRequest && (e.param == "instructions" || e.says("instructions")) && e.says(refusalWords...))
+}
+
+func (e complaint) refusesStream() bool {
+	if e.param == "stream" || e.param == "stream_options" {
+		return true
+	}
+	return (e.status == http.StatusNotImplemented || !e.passing()) && streamWords.MatchString(e.message) && e.says(refusalWords...)
+}
+
+func (e complaint) passing() bool {
+	return e.named(transientCodes) || e.status == http.StatusRequestTimeout || e.status == http.StatusTooManyRequests ||
+		(e.status >= 500 && e.status < 600) || e.says("overloaded", "rate limit")
+}
+
+// retryAfter reads the wait that a response's headers ask for.
+func retryAfter(header http.Header) time.Duration {
+	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return max(wait, 0)
+	}
+	if wait, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
+		return max(wait, 0)
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}
+
+// waitInMessage reads "try again in 1.5s", which is all that a rate limit inside a stream offers.
+func waitInMessage(message string) time.Duration {
+	match := waitHint.FindStringSubmatch(message)
+	if match == nil {
+		return 0
+	}
+	wait, _ := time.ParseDuration(match[1])
+	return wait
+}

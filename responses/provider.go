@@ -1,0 +1,135 @@
+// Package responses sends one request to the OpenAI Responses API and returns one classified reply.
+//
+// The API has no finish reason, so a [Provider] derives one, plain or streamed, across the dialects of
+// compatible servers. A reply that is cut off in transit or not understood is an error, never an empty success.
+// Requests go through openai-go, which keeps authentication, proxies and HTTP retries.
+//
+// To have cut output continued and joined, use the continuation package.
+package responses
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	oai "github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+// Options configure a [Provider]. The zero value and nil give the defaults.
+type Options struct {
+	// Logger gets the records of each request, with the call's context. The default is silence.
+	Logger *slog.Logger
+	// IdleTimeout is how long the server may stay silent while a body is read, or while a stream's headers
+	// are awaited. Time spent in callbacks or between HTTP retries does not count.
+	// Zero means ten minutes, since a model may reason in silence; a negative value means no limit.
+	IdleTimeout time.Duration
+	// PollInterval is the wait between looks at a background response. Zero or less means one second.
+	PollInterval time.Duration
+	// TrustCompleted turns off taking a reply as cut because its output tokens are exactly at the cap.
+	// Leave it off for llama.cpp and Ollama, which give no other sign of a cut.
+	TrustCompleted bool
+}
+
+// Provider sends requests. It keeps no state between calls and is safe for concurrent use.
+type Provider struct {
+	svc  *oai.ResponseService
+	opts Options
+}
+
+// NewProvider returns a Provider that sends through svc, which is &client.Responses of an openai-go client.
+func NewProvider(svc *oai.ResponseService, opts *Options) *Provider {
+	p := &Provider{svc: svc}
+	if opts != nil {
+		p.opts = *opts
+	}
+	p.opts.Logger = cmp.Or(p.opts.Logger, slog.New(slog.DiscardHandler))
+	p.opts.IdleTimeout = cmp.Or(p.opts.IdleTimeout, 10*time.Minute)
+	p.opts.PollInterval = cmp.Or(max(p.opts.PollInterval, 0), time.Second)
+	return p
+}
+
+// Send makes one request and reads its reply to the end. A background response is polled until it ends,
+// and is cancelled on the server if Send gives up first.
+//
+// A reply that is cut, filtered or refused is not an error: see [Reply.FinishReason] and [Reply.Refusal].
+// With an error, the Reply is nil if the request was rejected or never sent, so that nothing was billed.
+// It is not nil if the server may have started work, and then holds what is known.
+// If ctx ended the call, the error matches ctx.Err() under [errors.Is].
+func (p *Provider) Send(ctx context.Context, req Request) (*Reply, error) {
+	if p.svc == nil {
+		return nil, errors.New("responses: the Provider has no service: pass &client.Responses to NewProvider")
+	}
+	body, err := req.encode()
+	if err != nil {
+		return nil, fmt.Errorf("responses: bad request: %w", err)
+	}
+	c := &call{Provider: p, req: &req, body: body}
+	c.logRequest(ctx)
+	reply, err := c.run(ctx)
+	c.logReply(ctx, reply, err)
+	return reply, err
+}
+
+// call is the state of one Send.
+type call struct {
+	*Provider
+	req       *Request
+	body      requestBody
+	secrets   secrets
+	requestID string
+	stream    wire.Stream // stays empty for a plain reply
+	started   bool        // OnStart has been called
+	delivered bool        // OnText has been given all of the text
+}
+
+func (c *call) run(ctx context.Context) (*Reply, error) {
+	resp, err := c.create(ctx)
+	if resp == nil {
+		return nil, err
+	}
+	if c.mustPoll(resp, err) {
+		resp, err = c.poll(ctx, resp)
+	}
+	if err != nil {
+		if c.inBackground(resp) {
+			c.cancel(ctx, resp)
+		}
+		return c.failedReply(resp), err
+	}
+	return c.finish(resp)
+}
+
+// finish classifies a response that the server is done with, and hands over the rest of its text.
+func (c *call) finish(resp *wire.Response) (*Reply, error) {
+	rest, mismatch := c.stream.Settle(resp)
+	reply := c.newReply(resp)
+	switch {
+	case reply.FinishReason == FinishError:
+		return c.failedReply(resp), c.failure(resp)
+	case resp.Pending():
+		return c.failedReply(resp), c.fault(ErrInterrupted, errors.New("the response is still "+resp.Status))
+	case mismatch != nil && reply.FinishReason != FinishContentFilter: // a filter may take text back
+		return c.failedReply(resp), c.fault(ErrInvalidReply, mismatch)
+	}
+	if !c.started && c.req.OnStart != nil {
+		if err := c.start(new(*reply)); err != nil {
+			return c.failedReply(resp), err
+		}
+	}
+	if c.delivered = true; c.req.OnText != nil && rest != "" {
+		if err := c.req.OnText([]byte(rest)); err != nil {
+			return c.failedReply(resp), callbackError("OnText", err)
+		}
+	}
+	return reply, nil
+}
+
+func (c *call) start(reply *Reply) error {
+	c.started = true
+	return callbackError("OnStart", c.req.OnStart(reply))
+}

@@ -1,0 +1,181 @@
+package responses
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
+	oai "github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+const (
+	failureGrace = 2 * time.Second       // for the failed response that follows an error event
+	drainGrace   = 50 * time.Millisecond // for the end of the body after a terminal event
+	sniffSize    = 256
+)
+
+// create sends the request and reads what comes back. The response is nil only if the server did no work.
+func (c *call) create(ctx context.Context) (*wire.Response, error) {
+	x := c.newExchange(ctx, c.req.Stream)
+	defer x.close()
+	err := x.open(func(ctx context.Context, opts ...option.RequestOption) (*oai.Response, error) {
+		return c.svc.New(ctx, param.Override[oai.ResponseNewParams](c.body.json), opts...)
+	})
+	switch {
+	case err != nil && x.reached:
+		return &wire.Response{}, err
+	case err != nil:
+		return nil, err
+	}
+	body, head := sniff(x.watched(x.res.Body))
+	if x.isStream(head) {
+		return x.readStream(body)
+	}
+	return x.readBody(body)
+}
+
+// sniff returns a reader of the whole body, and the body's start without byte-order mark and white space.
+func sniff(body io.Reader) (whole io.Reader, head []byte) {
+	buf := make([]byte, 0, sniffSize)
+	for len(head) == 0 && len(buf) < cap(buf) {
+		n, err := body.Read(buf[len(buf):cap(buf)])
+		buf = buf[:len(buf)+n]
+		if !strings.HasPrefix(wire.BOM, string(buf)) {
+			head = bytes.TrimSpace(bytes.TrimPrefix(buf, []byte(wire.BOM)))
+		}
+		if err != nil {
+			body = readerFunc(func([]byte) (int, error) { return 0, err })
+			break
+		}
+	}
+	return io.MultiReader(bytes.NewReader(buf), body), head
+}
+
+// isStream goes by the body's first character, and by the Content-Type where that leaves doubt.
+func (x *exchange) isStream(head []byte) bool {
+	switch {
+	case len(head) == 0:
+	case strings.IndexByte(`{["<n`, head[0]) >= 0: // JSON or HTML
+		return false
+	case strings.IndexByte(":deir", head[0]) >= 0: // a comment, data, event, id or retry
+		return true
+	}
+	return x.saysStream()
+}
+
+func (x *exchange) saysStream() bool {
+	return strings.Contains(strings.ToLower(x.res.Header.Get("Content-Type")), "text/event-stream")
+}
+
+func (x *exchange) readBody(body io.Reader) (*wire.Response, error) {
+	buf := bytes.NewBuffer(make([]byte, 0, min(max(x.res.ContentLength, 0), 16<<20)+bytes.MinRead))
+	n, readErr := buf.ReadFrom(io.LimitReader(body, wire.MaxSize+1))
+	if n > wire.MaxSize {
+		return &wire.Response{}, x.broken(wire.ErrTooLarge)
+	}
+	resp, err := wire.Parse(buf.Bytes())
+	switch {
+	case err == nil:
+		return resp, nil
+	case readErr != nil:
+		return resp, x.broken(readErr)
+	case errors.Is(err, wire.ErrCut) && bytes.Contains(buf.Bytes(), []byte("{")):
+		return resp, x.broken(err)
+	case len(bytes.TrimSpace(buf.Bytes())) == 0:
+		err = errors.New("the body is empty")
+	}
+	return resp, x.notUnderstood(err)
+}
+
+func (x *exchange) notUnderstood(err error) *Error {
+	return x.fault(ErrInvalidReply, fmt.Errorf("%w (Content-Type %q)", err, x.res.Header.Get("Content-Type")))
+}
+
+func (x *exchange) readStream(body io.Reader) (*wire.Response, error) {
+	events := wire.NewScanner(body)
+	seen, err := x.readEvents(events)
+	if final := x.stream.Final; final != nil {
+		if err != nil || final.Pending() {
+			_, _ = x.stream.Settle(final) // for the fields that only earlier events had
+		}
+		if err == nil {
+			x.drain(body)
+		}
+		return final, err
+	}
+	partial := x.stream.Partial()
+	switch {
+	case err != nil:
+		return partial, err
+	case partial.Error != nil && x.parent.Err() == nil:
+		partial.Status = "failed"
+		return partial, nil
+	case events.Err() == nil && x.parent.Err() == nil && (x.stream.Foreign() || (!seen && !x.saysStream())):
+		return partial, x.notUnderstood(errors.New("the body holds no events of the Responses API"))
+	}
+	return partial, x.broken(cmp.Or(events.Err(), errors.New("the stream ended with no terminal event")))
+}
+
+// readEvents reads up to the terminal event, or as far as it can, and reports whether there was any event.
+func (x *exchange) readEvents(events *wire.Scanner) (seen bool, err error) {
+	for x.stream.Final == nil && x.parent.Err() == nil && events.Scan() {
+		failed := x.stream.Error != nil
+		kind, err := x.stream.Add(events.Name(), events.Data())
+		switch {
+		case err == nil:
+		case failed || (events.Ended() && !errors.Is(err, wire.ErrShape)):
+			return true, nil // the stream had failed already, or broke inside this event
+		default:
+			return true, x.notUnderstood(fmt.Errorf("a stream event: %w", err))
+		}
+		if seen = true; !failed && x.stream.Error != nil {
+			defer time.AfterFunc(failureGrace, func() { x.stop(errStalled) }).Stop()
+		}
+		if err := x.deliver(kind, events.Data()); err != nil {
+			return true, err
+		}
+	}
+	return seen, nil
+}
+
+// deliver runs the callbacks for an event.
+func (x *exchange) deliver(kind string, data []byte) error {
+	s := &x.stream
+	if x.req.OnEvent != nil {
+		if s.Error != nil || (s.Final != nil && s.Final.Error != nil) {
+			data = x.secrets.hideJSON(data)
+		}
+		if err := x.req.OnEvent(kind, data); err != nil {
+			return callbackError("OnEvent", err)
+		}
+	}
+	if s.Error != nil || s.Final != nil {
+		return nil
+	}
+	if !x.started && x.req.OnStart != nil && (s.Head != nil || kind == "response.output_text.delta") {
+		if err := x.start(x.newReply(s.Partial())); err != nil {
+			return err
+		}
+	}
+	if text := s.Take(); len(text) > 0 && x.req.OnText != nil {
+		return callbackError("OnText", x.req.OnText(text))
+	}
+	return nil
+}
+
+// drain reads to the end of the body, without which an HTTP/1 connection over TLS could not be used again.
+func (x *exchange) drain(body io.Reader) {
+	if x.res.TLS != nil && x.res.ProtoMajor == 1 && !x.res.Close {
+		defer time.AfterFunc(drainGrace, func() { x.stop(nil) }).Stop()
+		_, _ = io.Copy(io.Discard, body)
+	}
+}

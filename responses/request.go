@@ -1,0 +1,89 @@
+package responses
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+
+	oai "github.com/openai/openai-go/v3/responses"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+// Request is one request to the Responses API. Its callbacks run on the goroutine that called Send.
+// An error from any of them ends the request, and Send returns it wrapped.
+type Request struct {
+	// Params holds the model, the input and every other parameter.
+	Params oai.ResponseNewParams
+	// Body is the request as a JSON object, used in place of Params when set. Unknown fields are kept.
+	Body json.RawMessage
+	// PreviousResponseID, when set, replaces the request's "previous_response_id".
+	PreviousResponseID string
+	// Attempt numbers the request in the logs. Zero means 1, or 2 if there is a previous response.
+	Attempt int
+	// Stream sets "stream" in the body. When false, "stream" and "stream_options" are removed.
+	Stream bool
+
+	// OnText gets the answer's text as it arrives, in whole characters and without commentary; a plain reply
+	// gives it in one call. The bytes are valid only during the call. Joined, they always equal [Reply.Text],
+	// on failure too. It is not called once a reply is known to have failed or is not understood.
+	OnText func(text []byte) error
+	// OnEvent gets the type and data of every stream event, before any OnText for it.
+	// The data is valid only during the call.
+	OnEvent func(kind string, data []byte) error
+	// OnStart is called once, before the first OnText, with what is known by then:
+	// the ids at the start of a stream, and everything for a plain reply.
+	OnStart func(*Reply) error
+}
+
+// requestBody is the JSON that is sent, and the parts of it that bear on reading the reply.
+type requestBody struct {
+	json            json.RawMessage
+	previousID      string
+	maxOutputTokens int64
+	background      bool
+}
+
+func (r *Request) encode() (body requestBody, err error) {
+	data := bytes.TrimPrefix(r.Body, []byte(wire.BOM))
+	if len(r.Body) == 0 {
+		if data, err = r.Params.MarshalJSON(); err != nil {
+			return body, err
+		}
+	} else if !json.Valid(data) {
+		return body, errors.New("the field Body is not valid JSON")
+	}
+	object := gjson.ParseBytes(data)
+	if !object.IsObject() {
+		return body, errors.New("the request is not a JSON object")
+	}
+	var unwanted []string
+	for key, value := range object.ForEach {
+		switch key.Str {
+		case "previous_response_id":
+			body.previousID = value.Str
+		case "max_output_tokens":
+			body.maxOutputTokens = value.Int()
+		case "background":
+			body.background = value.Bool()
+		case "stream", "stream_options":
+			if !r.Stream {
+				unwanted = append(unwanted, key.Str)
+			}
+		}
+	}
+	for i := 0; i < len(unwanted) && err == nil; i++ {
+		data, err = sjson.DeleteBytes(data, unwanted[i])
+	}
+	if r.Stream && err == nil {
+		data, err = sjson.SetBytes(data, "stream", true)
+	}
+	if r.PreviousResponseID != "" && err == nil {
+		body.previousID = r.PreviousResponseID
+		data, err = sjson.SetBytes(data, "previous_response_id", r.PreviousResponseID)
+	}
+	body.json = data
+	return body, err
+}
