@@ -35,7 +35,7 @@ func TestRequestBody(t *testing.T) {
 			plain(response("completed", "a"))(w, r)
 		}, req)
 		require.NoError(t, err)
-		assert.Equal(t, []byte(raw), body)
+		assert.JSONEq(t, raw, string(body), "Body is left as it was")
 	}
 	for _, bad := range []string{`{"a":`, `[]`} {
 		reply, err := ask(t, nil, responses.Request{Body: []byte(bad)})

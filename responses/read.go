@@ -49,7 +49,7 @@ func sniff(body io.Reader) (whole io.Reader, head []byte) {
 	for len(head) == 0 && len(buf) < cap(buf) {
 		n, err := body.Read(buf[len(buf):cap(buf)])
 		buf = buf[:len(buf)+n]
-		if !strings.HasPrefix(wire.BOM, string(buf)) {
+		if len(buf) >= len(wire.BOM) || string(buf) != wire.BOM[:len(buf)] { // not half a mark
 			head = bytes.TrimSpace(bytes.TrimPrefix(buf, []byte(wire.BOM)))
 		}
 		if err != nil {
