@@ -1,4 +1,4 @@
-// Package format says what a text is and where its records end. It does no I/O.
+// Package format names the kinds of document and detects which one a text is. It does no I/O.
 package format
 
 import (

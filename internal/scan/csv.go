@@ -1,0 +1,127 @@
+package scan
+
+import (
+	"bytes"
+	"strings"
+)
+
+type csvState uint8
+
+const (
+	fieldStart csvState = iota
+	unquoted
+	quoted
+	quoteSeen // inside quotes, after a quote that either ends the field or is doubled
+	quotePadded
+)
+
+// CSV reads one record. A quote opens a field only at its start, padding aside.
+type CSV struct {
+	Delimiter  byte
+	Delimiters int  // seen outside quotes
+	Stray      bool // text follows a closing quote
+	Bare       bool // a quote stands inside an unquoted field
+	state      csvState
+}
+
+// Fields returns the number of fields begun.
+func (s *CSV) Fields() int { return s.Delimiters + 1 }
+
+// Quoted reports whether a quoted field is open.
+func (s *CSV) Quoted() bool { return s.state == quoted }
+
+// Scan reads text up to the end of the record and returns the bytes read.
+func (s *CSV) Scan(text []byte) (n int, whole bool) {
+	for n < len(text) {
+		if s.state <= unquoted {
+			n += s.plain(text[n:])
+		} else if s.state == quoted {
+			i := bytes.IndexByte(text[n:], '"')
+			if i < 0 {
+				return len(text), false
+			}
+			n += i
+		}
+		for ; n < len(text); n++ {
+			if s.step(text[n]) {
+				return n + 1, true
+			}
+			if s.state == quoted || s.state == unquoted {
+				n++
+				break
+			}
+		}
+	}
+	return n, false
+}
+
+// plain skips, a word at a time, the bytes before the next quote or line end.
+func (s *CSV) plain(text []byte) int {
+	text = text[:min(len(text), 512)]
+	if i := bytes.IndexByte(text, '\n'); i >= 0 {
+		text = text[:i]
+	}
+	if i := bytes.IndexByte(text, '"'); i >= 0 {
+		text = text[:i]
+	}
+	s.Delimiters += bytes.Count(text, []byte{s.Delimiter})
+	for i := len(text) - 1; i >= 0; i-- {
+		if text[i] != ' ' {
+			s.state = unquoted
+			if text[i] == s.Delimiter {
+				s.state = fieldStart
+			}
+			break
+		}
+	}
+	return len(text)
+}
+
+func (s *CSV) step(c byte) (end bool) {
+	switch {
+	case s.state == quoted:
+		if c == '"' {
+			s.state = quoteSeen
+		}
+	case c == '\n':
+		return true
+	case c == s.Delimiter:
+		s.Delimiters++
+		s.state = fieldStart
+	case c == '"' && (s.state == fieldStart || s.state == quoteSeen):
+		s.state = quoted
+	case s.state >= quoteSeen && (c == ' ' || c == '\r'):
+		s.state = quotePadded
+	case s.state == fieldStart && c == ' ':
+	default:
+		s.Stray = s.Stray || s.state >= quoteSeen
+		s.Bare = s.Bare || c == '"'
+		s.state = unquoted
+	}
+	return false
+}
+
+// Cells returns a record's values without padding or quotes. The last may be unfinished.
+func Cells(record []byte, delimiter byte) []string {
+	text := string(record)
+	cells := make([]string, 0, strings.Count(text, string(delimiter))+1)
+	s, start := CSV{Delimiter: delimiter}, 0
+	for i := range len(text) {
+		if s.step(text[i]) {
+			return append(cells, unquote(text[start:i]))
+		}
+		if s.Delimiters > len(cells) {
+			cells = append(cells, unquote(text[start:i]))
+			start = i + 1
+		}
+	}
+	return append(cells, unquote(text[start:]))
+}
+
+func unquote(cell string) string {
+	cell = strings.TrimSpace(cell)
+	if inner, ok := strings.CutPrefix(cell, `"`); ok {
+		return strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`))
+	}
+	return cell
+}

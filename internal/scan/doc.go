@@ -1,0 +1,42 @@
+// Package scan holds the grammar of each format: where a record ends, what its cells are,
+// and what kind of line a line is. The scanners resume at any byte and can be copied, so a
+// caller can try several continuations of one text.
+package scan
+
+import "bytes"
+
+// BOM is the UTF-8 byte-order mark.
+const BOM = "\xef\xbb\xbf"
+
+// Line splits text after its first newline. Whole reports whether there was one.
+func Line(text []byte) (line []byte, whole bool) {
+	if i := bytes.IndexByte(text, '\n'); i >= 0 {
+		return text[:i+1], true
+	}
+	return text, false
+}
+
+// Space counts the ASCII white space that text begins with.
+func Space(text []byte) int {
+	n := 0
+	for n < len(text) && IsSpace(text[n]) {
+		n++
+	}
+	return n
+}
+
+// IsSpace reports whether c is a blank, a tab or part of a line end.
+func IsSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
+
+// Blank reports whether text holds only white space.
+func Blank(text []byte) bool { return Space(text) == len(text) }
+
+// SkipBOM returns the length of the byte-order mark that text begins with, if any.
+func SkipBOM(text []byte) int {
+	if len(text) >= len(BOM) && string(text[:len(BOM)]) == BOM {
+		return len(BOM)
+	}
+	return 0
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -1,0 +1,325 @@
+package scan
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MaxDepth is the deepest nesting that JSON accepts.
+const MaxDepth = 10000
+
+// Event is why [JSON.Scan] returned.
+type Event uint8
+
+// The events.
+const (
+	More    Event = iota // the text is used up
+	Value                // a value ended
+	Invalid              // the next byte cannot stand there
+	TooDeep
+)
+
+type jsonState uint8
+
+const (
+	wantValue jsonState = iota
+	wantValueOrEnd
+	wantKeyOrEnd
+	wantKey
+	wantColon
+	wantComma
+	finished
+	inString
+	inEscape
+	inHex
+	inLiteral
+	afterMinus
+	afterZero
+	inInteger
+	afterPoint
+	inFraction
+	afterE
+	afterSign
+	inExponent
+)
+
+// Frame is an open array or object.
+type Frame struct {
+	Array  bool
+	Count  int // values finished in it
+	Start  int // offset of its latest element or key
+	KeyEnd int
+}
+
+// JSON validates one value as its bytes arrive. A pull decoder cannot be copied to try
+// another continuation, which is why this is not jsontext.
+type JSON struct {
+	Stack    []Frame
+	Pos      int  // offset of the next byte
+	List     int  // depth of the outermost open array, or 0
+	Deepest  int  // greatest depth reached
+	ValueEnd int  // end of the latest value at any depth
+	Every    bool // report every value, also inside the elements of List
+
+	state   jsonState
+	key     bool
+	hex     int
+	literal string
+}
+
+// Clone returns a scanner that goes on independently.
+func (s *JSON) Clone() JSON {
+	c := *s
+	c.Stack = slices.Clone(s.Stack)
+	return c
+}
+
+// CopyTo is Clone into a scanner whose memory is reused.
+func (s *JSON) CopyTo(c *JSON) {
+	stack := append(c.Stack[:0], s.Stack...)
+	*c = *s
+	c.Stack = stack
+}
+
+// Finished reports whether the root value has ended.
+func (s *JSON) Finished() bool { return s.state == finished }
+
+// Restart prepares for another root value.
+func (s *JSON) Restart() { s.state = wantValue }
+
+// InString reports whether a string or key is open.
+func (s *JSON) InString() bool { return inString <= s.state && s.state <= inHex }
+
+// AfterValue reports whether the text so far ends in a value that is, or could be, whole.
+func (s *JSON) AfterValue() bool { return s.state == wantComma || s.InNumber() }
+
+// InNumber reports whether the text so far ends in a well-formed number.
+func (s *JSON) InNumber() bool {
+	return s.state == afterZero || s.state == inInteger || s.state == inFraction || s.state == inExponent
+}
+
+// Between reports whether the innermost container has no element or member under way.
+func (s *JSON) Between() bool {
+	if s.state == wantValue {
+		return len(s.Stack) == 0 || s.Stack[len(s.Stack)-1].Array
+	}
+	return s.state <= finished && s.state != wantColon
+}
+
+// Scan reads text until a value ends that is not inside an element of List.
+// After Finished it reads only white space.
+func (s *JSON) Scan(text []byte) (n int, event Event) {
+	for n < len(text) && event == More {
+		c, used := text[n], 1
+		switch {
+		case s.state == inString:
+			used, event = s.stringPart(text[n:], s.Pos+n)
+		case s.state > inString:
+			used, event = s.token(c, s.Pos+n)
+		case IsSpace(c):
+		default:
+			if event = s.structure(c, s.Pos+n); event > Value {
+				used = 0
+			}
+		}
+		n += used
+	}
+	s.Pos += n
+	return n, event
+}
+
+func (s *JSON) stringPart(text []byte, at int) (int, Event) {
+	for i, c := range text {
+		switch {
+		case c > '"' && c != '\\':
+		case c == '\\':
+			s.state = inEscape
+			return i + 1, More
+		case c < ' ':
+			return i, Invalid
+		case c == '"' && s.key:
+			s.key, s.state = false, wantColon
+			s.Stack[len(s.Stack)-1].KeyEnd = at + i + 1
+			return i + 1, More
+		case c == '"':
+			return i + 1, s.end(at + i + 1)
+		}
+	}
+	return len(text), More
+}
+
+// structure takes a byte that stands between tokens.
+func (s *JSON) structure(c byte, at int) Event {
+	if len(s.Stack) == 0 {
+		if s.state == finished {
+			return Invalid
+		}
+		return s.begin(c)
+	}
+	top := &s.Stack[len(s.Stack)-1]
+	switch {
+	case c == ']' && top.Array && (s.state == wantComma || s.state == wantValueOrEnd),
+		c == '}' && !top.Array && (s.state == wantComma || s.state == wantKeyOrEnd):
+		if s.List == len(s.Stack) {
+			s.List = 0
+		}
+		s.Stack = s.Stack[:len(s.Stack)-1]
+		return s.end(at + 1)
+	case s.state <= wantValueOrEnd:
+		if top.Array {
+			top.Start = at
+		}
+		return s.begin(c)
+	case c == '"' && s.state <= wantKey:
+		top.Start, s.key, s.state = at, true, inString
+	case c == ':' && s.state == wantColon, c == ',' && s.state == wantComma && top.Array:
+		s.state = wantValue
+	case c == ',' && s.state == wantComma:
+		s.state = wantKey
+	default:
+		return Invalid
+	}
+	return More
+}
+
+func (s *JSON) begin(c byte) Event {
+	switch c {
+	case '"':
+		s.state = inString
+	case '{', '[':
+		if len(s.Stack) == MaxDepth {
+			return TooDeep
+		}
+		s.Stack = append(s.Stack, Frame{Array: c == '['})
+		s.Deepest = max(s.Deepest, len(s.Stack))
+		s.state = wantKeyOrEnd
+		if c == '[' {
+			s.state = wantValueOrEnd
+			if s.List == 0 {
+				s.List = len(s.Stack)
+			}
+		}
+	case 't':
+		s.state, s.literal = inLiteral, "rue"
+	case 'f':
+		s.state, s.literal = inLiteral, "alse"
+	case 'n':
+		s.state, s.literal = inLiteral, "ull"
+	case '-':
+		s.state = afterMinus
+	case '0':
+		s.state = afterZero
+	default:
+		if !isDigit(c) {
+			return Invalid
+		}
+		s.state = inInteger
+	}
+	return More
+}
+
+// token takes a byte inside an escape, a literal or a number.
+func (s *JSON) token(c byte, at int) (int, Event) {
+	switch state := s.state; {
+	case state >= afterMinus:
+		return s.number(c, at)
+	case state == inEscape && c == 'u':
+		s.state, s.hex = inHex, 4
+	case state == inEscape && strings.IndexByte(`"\/bfnrt`, c) >= 0:
+		s.state = inString
+	case state == inHex && (isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f'):
+		if s.hex--; s.hex == 0 {
+			s.state = inString
+		}
+	case state == inLiteral && c == s.literal[0]:
+		if s.literal = s.literal[1:]; s.literal == "" {
+			return 1, s.end(at + 1)
+		}
+	default:
+		return 0, Invalid
+	}
+	return 1, More
+}
+
+func (s *JSON) number(c byte, at int) (int, Event) {
+	switch state := s.state; {
+	case c == '0' && state == afterMinus:
+		s.state = afterZero
+	case isDigit(c) && (state == afterMinus || state == inInteger):
+		s.state = inInteger
+	case isDigit(c) && (state == afterPoint || state == inFraction):
+		s.state = inFraction
+	case isDigit(c) && state >= afterE:
+		s.state = inExponent
+	case c == '.' && (state == afterZero || state == inInteger):
+		s.state = afterPoint
+	case c|0x20 == 'e' && (state == afterZero || state == inInteger || state == inFraction):
+		s.state = afterE
+	case (c == '+' || c == '-') && state == afterE:
+		s.state = afterSign
+	case s.InNumber() && (IsSpace(c) || c == ',' || c == ']' || c == '}'):
+		return 0, s.end(at)
+	default:
+		return 0, Invalid
+	}
+	return 1, More
+}
+
+func (s *JSON) end(at int) Event {
+	s.ValueEnd = at
+	if len(s.Stack) == 0 {
+		s.state = finished
+		return Value
+	}
+	s.state = wantComma
+	s.Stack[len(s.Stack)-1].Count++
+	if s.Every || s.List == 0 || s.List == len(s.Stack) {
+		return Value
+	}
+	return More
+}
+
+// Skim reads all of text, or up to its first fault or the end of the root value.
+func (s *JSON) Skim(text []byte) (n int, event Event) {
+	for {
+		used, event := s.Scan(text[n:])
+		if n += used; event != Value || s.Finished() {
+			return n, event
+		}
+	}
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// Pointer returns the JSON pointer of the value under way, or of the next element, in the
+// text that was scanned. It names at most depth levels.
+func (s *JSON) Pointer(text []byte, depth int) string {
+	var b strings.Builder
+	for i, f := range s.Stack[:min(depth, len(s.Stack))] {
+		if f.Array {
+			b.WriteString("/" + strconv.Itoa(f.Count))
+			continue
+		}
+		var key string
+		if f.KeyEnd <= f.Start || i == len(s.Stack)-1 && s.Between() || json.Unmarshal(text[f.Start:f.KeyEnd], &key) != nil {
+			break
+		}
+		b.WriteString("/" + pointerEscapes.Replace(key))
+	}
+	return b.String()
+}
+
+// Closers returns the brackets that end every open container.
+func (s *JSON) Closers() string {
+	b := make([]byte, 0, len(s.Stack))
+	for _, f := range slices.Backward(s.Stack) {
+		if f.Array {
+			b = append(b, ']')
+		} else {
+			b = append(b, '}')
+		}
+	}
+	return string(b)
+}
