@@ -101,13 +101,13 @@ func (s *Schema) findInPlace(n *node, in instance, refused bool) *Violation {
 	if v := s.findInChoice("oneOf", n, in); v != nil {
 		return v
 	}
-	for _, condition := range n.under("if") {
-		if condition.validate(in.machine) == nil {
-			return s.findInAll(n.under("then"), in)
-		}
-		return s.findInAll(n.under("else"), in)
+	switch condition := n.under("if"); {
+	case condition == nil:
+		return nil
+	case condition[0].validate(in.machine) == nil:
+		return s.findInAll(n.under("then"), in)
 	}
-	return nil
+	return s.findInAll(n.under("else"), in)
 }
 
 // findInChoice blames the alternative that got furthest into the value, if none fits.

@@ -28,11 +28,14 @@ var (
 // IsStrict says whether OpenAI's strict mode would accept a schema. In doubt it says no,
 // since a schema that is sent without strict is still validated here.
 func IsStrict(raw []byte) bool {
-	s, err := Compile(raw)
-	return err == nil && s.checkStrict() == nil
+	return checkStrict(raw) == nil
 }
 
-func (s *Schema) checkStrict() error {
+func checkStrict(raw []byte) error {
+	s, err := Compile(raw)
+	if err != nil {
+		return err
+	}
 	if root := s.root.schema; root.Type != "object" || root.AnyOf != nil {
 		return errors.New("the root must be an object")
 	}

@@ -1,0 +1,134 @@
+package schema
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+// Decode reads a document into a T as encoding/json does, but a number in an interface keeps its digits.
+// A wrapper, if not empty, names the member that holds the value. With a violation the value is zero.
+func Decode[T any](document []byte, wrapper string) (T, *Violation) {
+	var value, zero T
+	if wrapper != "" {
+		value, v := Decode[T]([]byte(gjson.GetBytes(document, gjson.Escape(wrapper)).Raw), "")
+		return value, v.under(wrapper)
+	}
+	err := unmarshal(document, &value)
+	switch {
+	case err == nil:
+		return value, nil
+	case !json.Valid(document):
+		return zero, &Violation{Message: "not JSON: " + err.Error(), Err: err}
+	}
+	return zero, blame(reflect.TypeFor[T](), gjson.ParseBytes(document), err)
+}
+
+// blame finds the innermost value that does not decode, since encoding/json names neither an index
+// nor the place of an unmarshaler's error.
+func blame(t reflect.Type, value gjson.Result, err error) *Violation {
+	for _, p := range partsOf(t, value) {
+		raw := p.value.Raw
+		if p.quoted && p.value.Type == gjson.String {
+			raw = p.value.Str
+		}
+		if err := unmarshal([]byte(raw), reflect.New(p.typ).Interface()); err != nil {
+			return blame(p.typ, p.value, err).under(p.key)
+		}
+	}
+	return &Violation{Message: shorten(strings.TrimPrefix(err.Error(), "json: ")), Err: err}
+}
+
+// Filled returns a violation if decoding a valid document into t would leave a field zero for want of a value.
+// A pointer, or a field tagged omitempty or omitzero, may be absent or null.
+func Filled(t reflect.Type, document []byte) *Violation {
+	return filled(t, gjson.ParseBytes(document))
+}
+
+func filled(t reflect.Type, value gjson.Result) *Violation {
+	if value.Type == gjson.Null {
+		if k := t.Kind(); k == reflect.Pointer || k == reflect.Slice || k == reflect.Map || k == reflect.Interface || reads[json.Unmarshaler](t) && scalar(t) == nil {
+			return nil
+		}
+		return &Violation{Message: "null is no value for " + t.String()}
+	}
+	parts := partsOf(t, value)
+	for _, p := range parts {
+		if p.optional && p.value.Type == gjson.Null {
+			continue
+		}
+		if v := filled(p.typ, p.value); v != nil {
+			return v.under(p.key)
+		}
+	}
+	for _, f := range decodedFields(t) {
+		if !f.optional() && !slices.ContainsFunc(parts, func(p typedPart) bool { return p.field == f.name }) {
+			return (&Violation{Message: "the value is missing"}).under(f.name)
+		}
+	}
+	if t = indirect(t); t.Kind() == reflect.Array && value.IsArray() && !reads[json.Unmarshaler](t) && len(parts) != t.Len() {
+		return &Violation{Message: "the list has " + strconv.Itoa(len(parts)) + " values, for " + t.String()}
+	}
+	return nil
+}
+
+// typedPart is a member or element, with the type that it is decoded into.
+type typedPart struct {
+	key, field       string
+	value            gjson.Result
+	typ              reflect.Type
+	quoted, optional bool
+}
+
+func partsOf(t reflect.Type, value gjson.Result) (parts []typedPart) {
+	t = indirect(t)
+	if scalar(t) != nil || reads[json.Unmarshaler](t) {
+		return nil
+	}
+	switch k := t.Kind(); {
+	case value.IsArray() && (k == reflect.Slice || k == reflect.Array), value.IsObject() && k == reflect.Map:
+		for key, v := range value.ForEach {
+			parts = append(parts, typedPart{key: key.String(), value: v, typ: t.Elem()})
+		}
+	case value.IsObject():
+		fields := decodedFields(t)
+		for key, v := range value.ForEach {
+			if f, ok := named(fields, key.Str); ok {
+				parts = append(parts, typedPart{key.Str, f.name, v, f.Type, f.quoted(), f.optional()})
+			}
+		}
+	}
+	return parts
+}
+
+// decodedFields returns the fields of a struct that does not decode itself.
+func decodedFields(t reflect.Type) []field {
+	if t = indirect(t); t.Kind() != reflect.Struct || scalar(t) != nil || reads[json.Unmarshaler](t) {
+		return nil
+	}
+	if fields, ok := fieldCache.Load(t); ok {
+		return fields.([]field)
+	}
+	fields, _ := fieldsOf(t)
+	fieldCache.Store(t, fields)
+	return fields
+}
+
+var fieldCache sync.Map // of reflect.Type to []field
+
+// named finds a field as encoding/json does: exactly, or else in any letter case.
+func named(fields []field, name string) (field, bool) {
+	i := slices.IndexFunc(fields, func(f field) bool { return f.name == name })
+	if i < 0 {
+		i = slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.name, name) })
+	}
+	if i < 0 {
+		return field{}, false
+	}
+	return fields[i], true
+}
