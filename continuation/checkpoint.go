@@ -1,0 +1,153 @@
+package continuation
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/internal/textfile"
+	"github.com/unabridged-go/unabridged/merge"
+)
+
+// checkpointVersion is the version that is written. Every earlier one must still be read.
+const checkpointVersion = 1
+
+// Checkpoint is a generation's state, from which [Request.Resume] goes on, in any process and on any machine.
+// It holds the model's text and no credentials, and of the request only digests. It never changes, so it may be
+// kept, shared and resumed more than once. Store it as JSON.
+type Checkpoint struct {
+	steps    []step
+	fallback History
+	warnings []merge.Warning
+
+	// Digests are costly, so a checkpoint that was made here has what they are made from, and one that was read has them.
+	task      *task
+	committed string
+	digests   digests
+}
+
+type digests struct {
+	// Request has one for each thing that makes the task what it is, so that a mismatch can be named.
+	Request  map[string]string `json:"request"`
+	TextSize int               `json:"text_size"`
+	Text     string            `json:"text"`
+}
+
+func (g *generation) checkpoint() *Checkpoint {
+	c := &Checkpoint{steps: slices.Clip(g.steps), warnings: slices.Clip(g.warnings), task: g.task, committed: g.draft.Text()}
+	if g.task.history == HistoryAuto && g.next.history != HistoryChain {
+		c.fallback = g.next.history
+	}
+	return c
+}
+
+// ParseCheckpoint reads a stored checkpoint, which may have been indented or saved in another encoding.
+// Its error is an [*Error] of the kind [ErrBadCheckpoint].
+func ParseCheckpoint(data []byte) (*Checkpoint, error) {
+	c, err := parseCheckpoint(data)
+	if err != nil {
+		return nil, newError(ErrBadCheckpoint, err)
+	}
+	return c, nil
+}
+
+// UnmarshalJSON is [ParseCheckpoint]. After an error, c is unchanged.
+func (c *Checkpoint) UnmarshalJSON(data []byte) error {
+	parsed, err := ParseCheckpoint(data)
+	if err == nil {
+		*c = *parsed
+	}
+	return err
+}
+
+// MarshalJSON writes the checkpoint with its version and a checksum.
+func (c Checkpoint) MarshalJSON() ([]byte, error) {
+	if c.empty() {
+		return nil, newError(ErrBadCheckpoint, errEmptyCheckpoint)
+	}
+	state, err := json.Marshal(c.stored())
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, `{"unabridged_checkpoint":%d,"sha256":%q,"state":%s}`, checkpointVersion, digestJSON(state), state), nil
+}
+
+var errEmptyCheckpoint = errors.New("it is the zero value; leave Request.Resume nil to start anew")
+
+func (c *Checkpoint) empty() bool { return c.task == nil && c.digests.Request == nil }
+
+func parseCheckpoint(data []byte) (*Checkpoint, error) {
+	data, _, err := textfile.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("it is damaged: %w", err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	var file struct {
+		Version int             `json:"unabridged_checkpoint"`
+		Sum     json.RawMessage `json:"sha256"`
+		State   json.RawMessage `json:"state"`
+	}
+	switch err := json.Unmarshal(data, &file); {
+	case err != nil:
+		return nil, fmt.Errorf("it is damaged, or not a checkpoint: %w", err)
+	case file.Version <= 0:
+		return nil, errors.New("it is not a checkpoint: it names no version")
+	case file.Version > checkpointVersion:
+		return nil, fmt.Errorf("it has version %d, from a newer release; this one reads up to version %d", file.Version, checkpointVersion)
+	case gjson.ParseBytes(file.Sum).Str != digestJSON(file.State):
+		return nil, errors.New("it is damaged: its checksum does not match")
+	}
+	var state storedState
+	if err := json.Unmarshal(file.State, &state); err != nil {
+		return nil, fmt.Errorf("it is damaged: %w", err)
+	}
+	return state.checkpoint()
+}
+
+func (c *Checkpoint) digested() digests {
+	if c.task == nil {
+		return c.digests
+	}
+	return digests{Request: c.task.fingerprint(), TextSize: len(c.committed), Text: digest([]byte(c.committed))}
+}
+
+// fingerprint digests what the document depends on. Limits, sampling and the tools' credentials may change.
+func (t *task) fingerprint() map[string]string {
+	prints := map[string]string{
+		"format": t.format.String(), "records": strconv.Itoa(t.merging.Records),
+		"key": digest([]byte(t.merging.Key)), "drop_duplicates": strconv.FormatBool(t.merging.DropDuplicates),
+	}
+	for name, path := range map[string]string{
+		"model": "model", "input": "input", "instructions": "instructions", "prompt": "prompt", "schema": "text.format.schema",
+		"previous_response_id": "previous_response_id", "conversation": "conversation", "tools": "tools.#.[type,name]",
+	} {
+		if value := gjson.GetBytes(t.body, path); value.Type != gjson.Null && value.Raw != `""` && value.Raw != "[]" {
+			prints[name] = digestJSON([]byte(value.Raw))
+		}
+	}
+	return prints
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// digestJSON digests the canonical form of a value (RFC 8785), which spacing, escapes and key order do not change.
+func digestJSON(raw []byte) string {
+	value := jsontext.Value(raw).Clone()
+	if err := value.Canonicalize(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+		return digest(raw)
+	}
+	return digest(value)
+}

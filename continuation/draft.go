@@ -1,0 +1,87 @@
+package continuation
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/unabridged-go/unabridged/merge"
+)
+
+// An ending is how a kept part ended. The values are stored in checkpoints.
+type ending string
+
+const (
+	endCut      ending = "cut"
+	endMaybeCut ending = "maybe_cut" // the cut was inferred, and the text may be whole
+	endCallCut  ending = "call_cut"  // the text is followed by a tool call that was cut
+	endStop     ending = "stop"
+	endCalls    ending = "calls"
+)
+
+func (e ending) cut() bool { return e != endStop && e != endCalls }
+
+// A draft is the document so far: a merger that has been given the kept parts, and perhaps one on trial.
+type draft struct {
+	merge.Merger
+	parts  []int // for each part that the merger was given, its number in Result.Parts
+	failed error // the merger's final error
+}
+
+// newDraft merges turns. It stops before one that the merger refuses, and returns how many it took.
+func (g *generation) newDraft(turns []step) (*draft, int, error) {
+	opts := g.task.merging
+	m, err := g.opts.NewMerger(g.task.format, &opts)
+	if err != nil {
+		return nil, 0, err
+	}
+	if m == nil {
+		return nil, 0, errors.New("Options.NewMerger returned no merger")
+	}
+	d := &draft{Merger: m}
+	for i, turn := range turns {
+		d.parts = append(d.parts, turn.part)
+		d.add(turn.text)
+		if doubt := d.end(turn.end); doubt != nil {
+			return d, i, nil
+		}
+	}
+	return d, len(turns), nil
+}
+
+// add gives the merger a whole part. The error, if any, comes again at the part's end.
+func (d *draft) add(text string) {
+	_ = d.Add(unsafe.Slice(unsafe.StringData(text), len(text))) // a Merger neither keeps nor changes it
+}
+
+// end ends a part, and returns the reason if the merger refused it.
+func (d *draft) end(e ending) (doubt error) {
+	err := d.EndPart(e.cut())
+	if errors.Is(err, merge.ErrDoubtful) {
+		return err
+	}
+	if d.failed == nil {
+		d.failed = err
+	}
+	return nil
+}
+
+// renumber makes a seam name its part as Result.Parts does.
+func (d *draft) renumber(seam merge.Seam) merge.Seam {
+	if seam.Part >= 1 && seam.Part <= len(d.parts) {
+		seam.Part = d.parts[seam.Part-1]
+	}
+	return seam
+}
+
+// redraft takes back whatever the merger was given beyond the kept parts.
+func (g *generation) redraft() {
+	d, taken, err := g.newDraft(g.turns)
+	switch {
+	case err != nil:
+		g.draft.failed = err
+	case taken < len(g.turns):
+		g.draft.failed = errors.New("the merger refused a part that it had taken before")
+	default:
+		g.draft = d
+	}
+}

@@ -1,0 +1,108 @@
+package continuation
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/unabridged-go/unabridged/internal/schema"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses/extract"
+)
+
+// Why a call gave no whole document. Match them with [errors.Is].
+var (
+	// ErrBadRequest means that an option or a field of the request is wrong. Nothing was sent.
+	ErrBadRequest = errors.New("bad request")
+	// ErrBadCheckpoint means that a checkpoint is damaged, from a newer release or for another request.
+	ErrBadCheckpoint = errors.New("bad checkpoint")
+
+	// ErrMaxAttempts means that the attempts ran out.
+	ErrMaxAttempts = errors.New("the attempt limit was reached")
+	// ErrMaxCost means that another attempt could pass the money cap.
+	ErrMaxCost = errors.New("the cost limit was reached")
+	// ErrStopped means that the caller ended the call: by its context, a failing writer or a hook's error.
+	ErrStopped = errors.New("stopped by the caller")
+	// ErrProvider means that the server or the connection failed. The cause is a *responses.Error.
+	ErrProvider = errors.New("the request failed")
+
+	// ErrNoProgress means that the model kept adding nothing, looping, or using up its cap without text.
+	ErrNoProgress = errors.New("the model makes no progress")
+	// ErrTooFewRecords means that the model adds nothing, short of [Request.Records]. It comes with ErrNoProgress.
+	ErrTooFewRecords = errors.New("too few records")
+	// ErrRefusal means that the model refused. Its words are in [Result.Refusal].
+	ErrRefusal = errors.New("the model refused")
+	// ErrContentFilter means that a content filter stopped the output.
+	ErrContentFilter = errors.New("a content filter stopped the output")
+	// ErrIncomplete means that the server cancelled the response, or ended it early for a reason other than length.
+	ErrIncomplete = errors.New("the server ended the response early")
+
+	// ErrDoubtful means that three parts in a row could not be joined without doubt.
+	ErrDoubtful = merge.ErrDoubtful
+	// ErrMalformed means that the text, which the Result holds in full, breaks the rules of the named format.
+	ErrMalformed = merge.ErrMalformed
+	// ErrSchema means that the value, which the Result holds in full, breaks its schema. The cause is a [*SchemaError].
+	ErrSchema = errors.New("the value does not fit its schema")
+	// ErrNoJSON means that [Request.ExtractJSON] found no JSON value in the text, which is whole.
+	ErrNoJSON = extract.ErrNoJSON
+)
+
+// Error is why a call gave no whole document. It unwraps to its kind and to its cause, so [errors.Is] also
+// finds context.Canceled, responses.ErrQuota or merge.ErrTooLarge.
+type Error struct {
+	// Kind is one of this package's Err values. For any other failure of the merger it is nil.
+	Kind error
+	// Cause says more. It may be nil.
+	Cause error
+	// Result is the one that the call returned, for code that is handed the error alone.
+	Result *Result
+}
+
+func newError(kind, cause error) *Error { return &Error{Kind: kind, Cause: cause} }
+
+// Error describes the failure on one line.
+func (e *Error) Error() string {
+	parts := []string{"continuation"}
+	if e.Kind != nil && !errors.Is(e.Cause, e.Kind) {
+		parts = append(parts, e.Kind.Error())
+	}
+	if e.Cause != nil {
+		parts = append(parts, e.Cause.Error())
+	}
+	return strings.Join(parts, ": ")
+}
+
+// Unwrap returns the kind and the cause.
+func (e *Error) Unwrap() []error {
+	return slices.DeleteFunc([]error{e.Kind, e.Cause}, func(err error) bool { return err == nil })
+}
+
+// SchemaError is a value that its schema does not allow.
+type SchemaError struct {
+	// Pointer is the value's JSON pointer, such as /items/17/age. That of the whole document is empty.
+	Pointer string
+	Message string
+}
+
+// Error names the place and the fault.
+func (e *SchemaError) Error() string {
+	return (&schema.Violation{Pointer: e.Pointer, Message: e.Message}).Error()
+}
+
+// schemaError is the Error for a failure of package schema.
+func schemaError(err error) *Error {
+	if v, ok := errors.AsType[*schema.Violation](err); ok {
+		err = &SchemaError{Pointer: v.Pointer, Message: v.Message}
+	}
+	return newError(ErrSchema, err)
+}
+
+// mergeError is the Error for a failure of the merger.
+func mergeError(err error) *Error {
+	for _, kind := range []error{ErrMalformed, ErrDoubtful} {
+		if errors.Is(err, kind) {
+			return newError(kind, err)
+		}
+	}
+	return newError(nil, err)
+}

@@ -1,0 +1,115 @@
+package continuation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	oai "github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// DefaultMaxAttempts is the attempt limit when neither [Options] nor the [Request] sets one.
+const DefaultMaxAttempts = 10
+
+// Options configure a [Loop]. The zero value and nil give the defaults.
+// Its functions are called from every goroutine that uses the Loop.
+type Options struct {
+	// Logger gets the records of each attempt, with the call's context. The default is silence.
+	Logger *slog.Logger
+	// Prices are the rates for costs and for MaxCost. Nil means [cost.DefaultPrices].
+	Prices *cost.Prices
+
+	// MaxAttempts, MaxCost, MaxSize and History apply to a [Request] that leaves its own at zero.
+	MaxAttempts int
+	MaxCost     cost.Amount
+	MaxSize     int
+	History     History
+
+	// NoStream asks the server for plain replies. By default replies are streamed even for [Loop.Generate],
+	// so that one that breaks off keeps its text.
+	NoStream bool
+	// IdleTimeout, PollInterval and TrustCompleted are those of [responses.Options].
+	IdleTimeout    time.Duration
+	PollInterval   time.Duration
+	TrustCompleted bool
+
+	// OnAttempt is told of each attempt as it ends.
+	OnAttempt func(Attempt)
+	// Prompt writes the message that asks for the rest. Nil means [DefaultPrompt].
+	Prompt func(Cue) string
+	// NewMerger makes the merger of a generation. Nil means [merge.For]. To take a part back, the loop
+	// makes another and gives it the kept parts again, so the same parts must give the same text.
+	NewMerger func(format.Format, *merge.Options) (merge.Merger, error)
+}
+
+// Loop generates long documents. It is safe for concurrent use.
+type Loop struct {
+	provider *responses.Provider
+	opts     Options
+	invalid  error // what is wrong with the arguments of New
+}
+
+// New returns a Loop that sends through service, which is &client.Responses of an openai-go client.
+// A bad option is reported by each call, as [ErrBadRequest], before anything is sent.
+func New(service *oai.ResponseService, opts *Options) *Loop {
+	l := &Loop{}
+	if opts != nil {
+		l.opts = *opts
+	}
+	o := &l.opts
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	if o.Prompt == nil {
+		o.Prompt = DefaultPrompt
+	}
+	if o.NewMerger == nil {
+		o.NewMerger = merge.For
+	}
+	l.provider = responses.NewProvider(service, &responses.Options{
+		Logger: o.Logger, IdleTimeout: o.IdleTimeout, PollInterval: o.PollInterval, TrustCompleted: o.TrustCompleted,
+	})
+	l.invalid = checkLimits("Options", o.MaxAttempts, o.MaxCost, o.MaxSize, o.History)
+	if service == nil {
+		l.invalid = errors.New("the service is nil: pass &client.Responses to New")
+	}
+	return l
+}
+
+// Generate returns the whole document. The Result is never nil, and an error is always an [*Error].
+func (l *Loop) Generate(ctx context.Context, req Request) (*Result, error) {
+	return l.run(ctx, &req, nil, front{})
+}
+
+// GenerateTo is [Loop.Generate] that also writes the document to w as its records are committed.
+// What w took always equals [Result.Text]. A resumed call writes the document from its start.
+// A slow writer slows the download, and one that fails ends the request with [ErrStopped].
+func (l *Loop) GenerateTo(ctx context.Context, w io.Writer, req Request) (*Result, error) {
+	if w == nil {
+		return refused(&req, newError(ErrBadRequest, errors.New("the writer is nil")))
+	}
+	return l.run(ctx, &req, nil, front{text: writeTo(w)})
+}
+
+// writeTo passes text through one buffer, which spares an allocation for each record.
+func writeTo(w io.Writer) func(string) (int, error) {
+	const chunk = 64 << 10
+	var buf []byte
+	return func(text string) (taken int, err error) {
+		for taken < len(text) && err == nil {
+			buf = append(buf[:0], text[taken:min(taken+chunk, len(text))]...)
+			var n int
+			if n, err = w.Write(buf); err == nil && n < len(buf) {
+				err = io.ErrShortWrite
+			}
+			taken += min(max(n, 0), len(buf))
+		}
+		return taken, err
+	}
+}

@@ -1,0 +1,116 @@
+package continuation
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	oai "github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
+)
+
+// Request asks for one document. Its functions run on the goroutine that made the call.
+type Request struct {
+	// Model, Prompt and Instructions are short for the same in Params. Setting both differently is an error.
+	Model, Prompt, Instructions string
+	// MaxOutputTokens caps each attempt, not the total. It too is short for the same in Params.
+	// The loop raises it when reasoning or a tool call uses it up, and lowers it to stay under MaxCost.
+	MaxOutputTokens int64
+	// Params holds every other parameter. It is sent with each attempt, and never changed.
+	Params oai.ResponseNewParams
+
+	// Format names the kind of document. With CSV or JSON the text is bare and must be well formed.
+	// By default the format is detected, and the text is the reply as if it had never been cut.
+	Format format.Format
+	// Schema is a JSON Schema that the model is given and the merged value must satisfy. It implies JSON.
+	// A json_schema format in Params is treated in the same way.
+	Schema json.RawMessage
+	// ExtractJSON fills [Result.JSON] with the JSON value in a whole document, which may be prose around it.
+	ExtractJSON bool
+
+	// Records is how many records are wanted. The loop asks a model that stops early for the rest, and stops
+	// asking once it has that many. Any beyond the number are kept.
+	Records int
+	// Key names the column or member that identifies a record. Without it, duplicates are wholly equal records.
+	Key string
+	// DropDuplicates leaves out, and does not count, a record that repeats an earlier one.
+	DropDuplicates bool
+	// Check is asked about a document that would otherwise count as whole. An error means that something is
+	// missing: the loop asks for more, and shows the model the error's text.
+	Check func(merge.Document) error
+
+	// MaxAttempts limits the attempts of this call. Zero means that of [Options], or else
+	// [DefaultMaxAttempts], against which an attempt that adds many of the wanted Records does not count.
+	MaxAttempts int
+	// MaxCost caps the cost of the generation, that of the calls it resumes included.
+	// Zero means that of Options, or else no cap.
+	MaxCost cost.Amount
+	// MaxSize limits the document's bytes. Zero means that of Options, or else [merge.DefaultMaxSize].
+	MaxSize int
+	// History says how the model is shown what it has written. The zero value means that of Options.
+	History History
+
+	// Resume goes on from an earlier call with the same task. Limits, caps and History may differ.
+	Resume *Checkpoint
+	// OnAttempt is told of each attempt as it ends, after the hook in Options.
+	OnAttempt func(Attempt)
+	// OnCheckpoint is offered a checkpoint after each attempt. An error ends the call with [ErrStopped].
+	OnCheckpoint func(*Checkpoint) error
+}
+
+// History is a way to show the model what it has written.
+type History string
+
+// The kinds of history. Only the first falls back to another.
+const (
+	// HistoryAuto chains. It replays once the server cannot chain, and sends a window once the context is full.
+	HistoryAuto History = "auto"
+	// HistoryChain names the previous response, which the server has stored.
+	HistoryChain History = "chain"
+	// HistoryReplay sends all kept parts again with each request.
+	HistoryReplay History = "replay"
+	// HistoryWindow sends the task and the document's head, outline and tail. Its size does not grow.
+	HistoryWindow History = "window"
+)
+
+// ParseHistory reads the name of a History in any letter case. An empty name gives HistoryAuto.
+func ParseHistory(name string) (History, error) {
+	switch h := cmp.Or(History(strings.ToLower(strings.TrimSpace(name))), HistoryAuto); h {
+	case HistoryAuto, HistoryChain, HistoryReplay, HistoryWindow:
+		return h, nil
+	}
+	return "", fmt.Errorf("unknown history %q: want auto, chain, replay or window", name)
+}
+
+func checkLimits(owner string, attempts int, money cost.Amount, size int, history History) error {
+	switch {
+	case attempts < 0:
+		return fmt.Errorf("%s.MaxAttempts is %d, and must not be negative", owner, attempts)
+	case money < 0:
+		return fmt.Errorf("%s.MaxCost must not be negative", owner)
+	case size < 0:
+		return fmt.Errorf("%s.MaxSize is %d, and must not be negative", owner, size)
+	}
+	if _, err := ParseHistory(string(history)); err != nil {
+		return fmt.Errorf("%s.History: %w", owner, err)
+	}
+	return nil
+}
+
+func (r *Request) check() error {
+	if r.Records < 0 {
+		return fmt.Errorf("Request.Records is %d, and must not be negative", r.Records)
+	}
+	if r.Prompt != "" && strings.TrimSpace(r.Prompt) == "" {
+		return errors.New("Request.Prompt is blank")
+	}
+	if _, err := format.Parse(string(r.Format)); err != nil {
+		return fmt.Errorf("Request.Format: %w", err)
+	}
+	return checkLimits("Request", r.MaxAttempts, r.MaxCost, r.MaxSize, r.History)
+}
