@@ -132,3 +132,26 @@ func named(fields []field, name string) (field, bool) {
 	}
 	return fields[i], true
 }
+
+// HasField says whether t is a struct with a field that a member of this name fills.
+func HasField(t reflect.Type, name string) bool {
+	_, ok := named(decodedFields(t), name)
+	return ok
+}
+
+// HasFields says whether t is a struct, or a pointer to one, that is decoded field by field.
+func HasFields(t reflect.Type) bool { return len(decodedFields(t)) > 0 }
+
+// Members returns the names of the members that fill such a struct.
+func Members(t reflect.Type) (names []string) {
+	for _, f := range decodedFields(t) {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// IsList says whether t is decoded from a JSON array.
+func IsList(t reflect.Type) bool {
+	t = indirect(t)
+	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && scalar(t) == nil && !reads[json.Unmarshaler](t)
+}
