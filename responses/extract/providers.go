@@ -1,0 +1,162 @@
+package extract
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+var (
+	anthropicEnvelope = envelope{name: "anthropic", is: isAnthropic, read: readAnthropic}
+	geminiEnvelope    = envelope{name: "gemini", is: isGemini, read: readGemini}
+	ollamaEnvelope    = envelope{name: "ollama", is: isOllama, read: readOllama}
+	bedrockEnvelope   = envelope{name: "bedrock", is: isBedrock, read: readBedrock}
+	chatEnvelope      = envelope{name: "choices", is: isChat, read: readChat}
+)
+
+func isAnthropic(e event) bool {
+	switch e.kind {
+	case "message_start":
+		return e.get("message").IsObject()
+	case "content_block_delta", "message_delta":
+		return e.get("delta").IsObject()
+	case "message":
+		return e.get("content").IsArray() && (e.get("role").Str == "assistant" || e.has("stop_reason", "usage") || isMessageID(e))
+	}
+	return e.kind == "" && e.get("content").IsArray() && (e.has("stop_reason") || isMessageID(e))
+}
+
+func isMessageID(e event) bool { return strings.HasPrefix(e.get("id").Str, "msg_") }
+
+func readAnthropic(r *reply, events []event) {
+	for _, e := range events {
+		switch {
+		case !isAnthropic(e):
+		case e.kind == "message" || e.kind == "":
+			r.write(contentText(e.get("content")))
+			r.stop(e.get("stop_reason").Str)
+			r.ended = true
+		default:
+			r.stream = true
+			r.write(e.get("delta.text").Str)
+			r.stop(e.get("delta.stop_reason").Str)
+		}
+	}
+	if r.reason == "refusal" {
+		r.refusal = "the stop reason is refusal"
+	}
+}
+
+func isGemini(e event) bool {
+	if !e.get("candidates").IsArray() {
+		return e.has("promptFeedback.blockReason", "usageMetadata.promptTokenCount")
+	}
+	return e.has("candidates.0.content.parts", "candidates.0.finishReason", "candidates.0.finish_reason", "usageMetadata", "promptFeedback")
+}
+
+func readGemini(r *reply, events []event) {
+	id := ""
+	for _, e := range events {
+		if !isGemini(e) {
+			continue
+		}
+		// Some streams state a finish reason in every chunk, so only a new id tells of a second reply.
+		next := e.get("responseId").Str
+		r.ended, id = r.ended && next != id, next
+		r.write(contentText(e.get("candidates.0.content.parts")))
+		r.stop(cmp.Or(e.get("candidates.0.finishReason").Str, e.get("candidates.0.finish_reason").Str))
+		if blocked := e.get("promptFeedback.blockReason").Str; blocked != "" {
+			r.refusal = "the prompt was blocked: " + blocked
+		}
+	}
+	r.ended = r.reason != ""
+	r.cut = r.ended && !strings.EqualFold(r.reason, "STOP")
+}
+
+func isOllama(e event) bool {
+	done := e.get("done")
+	if !done.IsBool() || e.get("response").Type != gjson.String && !e.get("message").IsObject() {
+		return false
+	}
+	if e.has("model", "done_reason", "created_at", "eval_count", "message.role") {
+		return true
+	}
+	return e.only("response", "message", "done") && (!done.Bool() || e.get("response").Raw == `""`)
+}
+
+func readOllama(r *reply, events []event) {
+	r.stream = true
+	for _, e := range events {
+		if !e.get("done").IsBool() {
+			continue
+		}
+		r.write(cmp.Or(e.get("message.content").Str, e.get("response").Str))
+		r.stop(e.get("done_reason").Str)
+		r.ended = r.ended || e.get("done").Bool()
+	}
+}
+
+func isBedrock(e event) bool {
+	return e.get("output.message.content").IsArray() || e.has("stopReason") && e.get("output").IsObject()
+}
+
+func readBedrock(r *reply, events []event) {
+	for _, e := range events {
+		if isBedrock(e) {
+			r.write(contentText(e.get("output.message.content")))
+			r.stop(e.get("stopReason").Str)
+			r.ended = true
+		}
+	}
+}
+
+// isChat tells Chat Completions from a model's own "choices", such as those of a quiz.
+func isChat(e event) bool {
+	if object := e.get("object").Str; strings.HasPrefix(object, "chat.completion") || object == "text_completion" {
+		return true
+	}
+	choices := e.key("choices")
+	for choice := range each(choices) {
+		if key(choice, "message").IsObject() || key(choice, "delta").IsObject() || choice.Get("finish_reason").Exists() {
+			return true
+		}
+	}
+	return choices.Exists() && hollow(choices, 0) &&
+		(e.has("usage.prompt_tokens", "usage.total_tokens", "prompt_filter_results") || hasError(e) || e.has("id") && e.has("model"))
+}
+
+func readChat(r *reply, events []event) {
+	var refusal strings.Builder
+	for _, e := range events {
+		choice := firstChoice(e.key("choices"))
+		r.write(choiceText(choice))
+		r.stop(choice.Get("finish_reason").Str)
+		refusal.WriteString(cmp.Or(choice.Get("message.refusal").Str, choice.Get("delta.refusal").Str))
+		r.ended = r.ended || key(choice, "message").IsObject()
+	}
+	r.refusal = refusal.String()
+}
+
+// firstChoice skips empty and null choices, and in a stream the chunks of any choice but the first.
+func firstChoice(choices gjson.Result) gjson.Result {
+	var textless gjson.Result
+	for choice := range each(choices) {
+		switch {
+		case choice.Get("delta").IsObject() && choice.Get("index").Int() > 0:
+		case choiceText(choice) != "":
+			return choice
+		case !textless.Exists() && !hollow(choice, 0):
+			textless = choice
+		}
+	}
+	return textless
+}
+
+func choiceText(choice gjson.Result) string {
+	message := contentText(key(key(choice, "message"), "content"))
+	if !blank(message) {
+		return message
+	}
+	return cmp.Or(contentText(key(key(choice, "delta"), "content")), choice.Get("text").Str, message)
+}
