@@ -80,7 +80,7 @@ func (x *exchange) onText(text []byte) error {
 	if committed := x.draft.Text(); len(committed) > len(x.out.sent) {
 		if !x.joined {
 			x.joined = true
-			x.out.sendSeams(x.draft)
+			x.sendSeams()
 		}
 		x.out.sendText(committed)
 	}
@@ -108,7 +108,7 @@ func (x *exchange) describe(reply *responses.Reply, err error) {
 		return
 	}
 	x.reply = reply
-	x.ResponseID, x.RequestID, x.Model = reply.ID, cmp.Or(reply.RequestID, x.RequestID), reply.Model
+	x.ResponseID, x.RequestID, x.Model, x.ServiceTier = reply.ID, cmp.Or(reply.RequestID, x.RequestID), reply.Model, reply.ServiceTier
 	x.FinishReason, x.CutInferred, x.IncompleteDetails = reply.FinishReason, reply.CutInferred, reply.IncompleteDetails
 	x.text, x.Size = reply.Text, len(reply.Text)
 	if !x.opts.TrustCompleted && filledContext(reply) {

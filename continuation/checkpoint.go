@@ -27,22 +27,15 @@ type Checkpoint struct {
 	steps    []step
 	fallback History
 	warnings []merge.Warning
+	document snapshot
 
-	// Digests are costly, so a checkpoint that was made here has what they are made from, and one that was read has them.
-	task      *task
-	committed string
-	digests   digests
-}
-
-type digests struct {
-	// Request has one for each thing that makes the task what it is, so that a mismatch can be named.
-	Request  map[string]string `json:"request"`
-	TextSize int               `json:"text_size"`
-	Text     string            `json:"text"`
+	// Digests are costly, so a checkpoint that was made here has the task, and one that was read has its fingerprint.
+	task    *task
+	request map[string]string
 }
 
 func (g *generation) checkpoint() *Checkpoint {
-	c := &Checkpoint{steps: slices.Clip(g.steps), warnings: slices.Clip(g.warnings), task: g.task, committed: g.draft.Text()}
+	c := &Checkpoint{steps: slices.Clip(g.steps), warnings: slices.Clip(g.warnings), document: g.snapshot(), task: g.task}
 	if g.task.history == HistoryAuto && g.next.history != HistoryChain {
 		c.fallback = g.next.history
 	}
@@ -82,7 +75,7 @@ func (c Checkpoint) MarshalJSON() ([]byte, error) {
 
 var errEmptyCheckpoint = errors.New("it is the zero value; leave Request.Resume nil to start anew")
 
-func (c *Checkpoint) empty() bool { return c.task == nil && c.digests.Request == nil }
+func (c *Checkpoint) empty() bool { return c.task == nil && c.request == nil }
 
 func parseCheckpoint(data []byte) (*Checkpoint, error) {
 	data, _, err := textfile.Decode(data)
@@ -114,14 +107,15 @@ func parseCheckpoint(data []byte) (*Checkpoint, error) {
 	return state.checkpoint()
 }
 
-func (c *Checkpoint) digested() digests {
+func (c *Checkpoint) fingerprint() map[string]string {
 	if c.task == nil {
-		return c.digests
+		return c.request
 	}
-	return digests{Request: c.task.fingerprint(), TextSize: len(c.committed), Text: digest([]byte(c.committed))}
+	return c.task.fingerprint()
 }
 
-// fingerprint digests what the document depends on. Limits, sampling and the tools' credentials may change.
+// fingerprint digests each thing that the document depends on, so that a mismatch can be named. Limits, sampling
+// and the tools' credentials may change. Stored checkpoints hold it, so a change here needs a new version.
 func (t *task) fingerprint() map[string]string {
 	prints := map[string]string{
 		"format": t.format.String(), "records": strconv.Itoa(t.merging.Records),

@@ -1,7 +1,10 @@
 package continuation
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/unabridged-go/unabridged/merge"
@@ -25,12 +28,17 @@ type draft struct {
 	merge.Merger
 	parts  []int // for each part that the merger was given, its number in Result.Parts
 	failed error // the merger's final error
+
+	finish func() (merge.Document, error) // Finish as of the last part, which may read the whole text
 }
 
 // newDraft merges turns. It stops before one that the merger refuses, and returns how many it took.
 func (g *generation) newDraft(turns []step) (*draft, int, error) {
-	opts := g.task.merging
-	m, err := g.opts.NewMerger(g.task.format, &opts)
+	newMerger := g.opts.NewMerger
+	if newMerger == nil {
+		newMerger = merge.For
+	}
+	m, err := newMerger(g.task.format, new(g.task.merging))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -56,6 +64,7 @@ func (d *draft) add(text string) {
 // end ends a part, and returns the reason if the merger refused it.
 func (d *draft) end(e ending) (doubt error) {
 	err := d.EndPart(e.cut())
+	d.finish = nil
 	if errors.Is(err, merge.ErrDoubtful) {
 		return err
 	}
@@ -65,12 +74,28 @@ func (d *draft) end(e ending) (doubt error) {
 	return nil
 }
 
-// renumber makes a seam name its part as Result.Parts does.
-func (d *draft) renumber(seam merge.Seam) merge.Seam {
-	if seam.Part >= 1 && seam.Part <= len(d.parts) {
-		seam.Part = d.parts[seam.Part-1]
+// Finish asks the merger once for each part.
+func (d *draft) Finish() (merge.Document, error) {
+	if d.finish == nil {
+		d.finish = sync.OnceValues(d.Merger.Finish)
 	}
-	return seam
+	return d.finish()
+}
+
+// reported returns doc as a Result tells of it: its seams name their parts as Result.Parts does,
+// and it includes what was done before the draft was rebased.
+func (g *generation) reported(doc merge.Document) merge.Document {
+	doc.Seams = slices.Concat(g.base.seams, doc.Seams)
+	for i := len(g.base.seams); i < len(doc.Seams); i++ {
+		if seam := &doc.Seams[i]; seam.Part >= 1 && seam.Part <= len(g.draft.parts) {
+			seam.Part = g.draft.parts[seam.Part-1]
+		}
+	}
+	doc.LeadIn, doc.SignOff = cmp.Or(g.base.leadIn, doc.LeadIn), cmp.Or(doc.SignOff, g.base.signOff)
+	if g.task.merging.DropDuplicates {
+		doc.Duplicates += g.base.duplicates
+	}
+	return doc
 }
 
 // redraft takes back whatever the merger was given beyond the kept parts.

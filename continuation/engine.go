@@ -25,6 +25,7 @@ type generation struct {
 	turns    []step // those that were kept, as they now stand
 	parts    int    // how many steps have text
 	draft    *draft
+	base     snapshot // what a rebased turn stands for
 	warnings []merge.Warning
 	reply    *responses.Reply
 
@@ -45,6 +46,7 @@ type step struct {
 	calls    []responses.ToolCall
 	linked   bool  // a chain may go on from its response
 	confirms bool  // it shows that the last kept part was not cut after all
+	rebased  bool  // its text is that of a checkpoint, in place of all the parts before
 	maxInput int64 // a bound on its input tokens
 }
 
@@ -91,7 +93,7 @@ func (g *generation) generate() verdict {
 
 // flush passes on what has been committed.
 func (g *generation) flush() {
-	g.out.sendSeams(g.draft)
+	g.sendSeams()
 	g.out.sendText(g.draft.Text())
 }
 

@@ -30,7 +30,7 @@ func (g *generation) result(v verdict) (*Result, error) {
 	if v.err == nil && g.out.err != nil {
 		v.err = newError(ErrStopped, g.out.err)
 	}
-	res := g.describe(v.doc)
+	res := g.describe(g.reported(v.doc))
 	if v.err != nil {
 		return res.fail(v.err)
 	}
@@ -64,13 +64,13 @@ func (g *generation) deliver(v verdict) verdict {
 
 func (g *generation) describe(doc merge.Document) *Result {
 	res := &Result{
-		Text: doc.Text, closing: doc.Closing, Format: doc.Format, Merger: reflect.TypeOf(g.draft.Merger).String(),
+		Text: doc.Text, closing: doc.Closing, Format: doc.Format, Merger: string(doc.Format),
 		Records: doc.Records, Duplicates: doc.Duplicates, LeadIn: doc.LeadIn, SignOff: doc.SignOff,
-		Warnings: slices.Concat(doc.Warnings, g.warnings), Continued: len(g.turns) > 1,
+		Warnings: slices.Concat(doc.Warnings, g.warnings), Continued: len(g.turns) > 1 || len(doc.Seams) > 0, Seams: doc.Seams,
 		History: g.next.history, Reply: g.reply, Checkpoint: g.checkpoint(),
 	}
-	for _, seam := range doc.Seams {
-		res.Seams = append(res.Seams, g.draft.renumber(seam))
+	if g.opts.NewMerger != nil {
+		res.Merger = reflect.TypeOf(g.draft.Merger).String()
 	}
 	for _, s := range g.steps {
 		if s.Usage != nil {

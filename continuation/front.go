@@ -52,13 +52,14 @@ func (o *outlet) sendText(text string) {
 	o.sent = text[:len(o.sent)+n]
 }
 
-// sendSeams sends the seams of d that have not been sent.
-func (o *outlet) sendSeams(d *draft) {
+// sendSeams sends the seams that have not been sent.
+func (g *generation) sendSeams() {
+	o := &g.out
 	if o.seam == nil || o.err != nil {
 		return
 	}
-	for seams := d.Partial().Seams; o.seams < len(seams) && o.err == nil; o.seams++ {
-		o.err = o.seam(d.renumber(seams[o.seams]))
+	for seams := g.reported(g.draft.Partial()).Seams; o.seams < len(seams) && o.err == nil; o.seams++ {
+		o.err = o.seam(seams[o.seams])
 	}
 }
 

@@ -152,7 +152,7 @@ func (g *generation) mustProve() bool {
 			return true
 		}
 	}
-	return last.FinishReason == responses.FinishError
+	return last.FinishReason == responses.FinishError || last.rebased
 }
 
 // A patch edits JSON without changing the original, and keeps the first error.

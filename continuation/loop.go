@@ -69,9 +69,6 @@ func New(service *oai.ResponseService, opts *Options) *Loop {
 	if o.Prompt == nil {
 		o.Prompt = DefaultPrompt
 	}
-	if o.NewMerger == nil {
-		o.NewMerger = merge.For
-	}
 	l.provider = responses.NewProvider(service, &responses.Options{
 		Logger: o.Logger, IdleTimeout: o.IdleTimeout, PollInterval: o.PollInterval, TrustCompleted: o.TrustCompleted,
 	})

@@ -72,7 +72,7 @@ func DefaultPrompt(c Cue) string {
 	if c.Reason == ReasonToolCall {
 		return "Your tool call was cut off and was not run. Make it again, in full, without repeating your text."
 	}
-	q := newQuoter(c.Within, c.Tail+c.Fragment, c.Anchor, c.Missing)
+	q := newQuoter(c.Place, c.Within, c.Tail+c.Fragment, c.Anchor, c.Missing)
 	lines := []string{openings[c.Reason]}
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if c.Missing != "" {
@@ -145,13 +145,13 @@ func rules(c Cue) string {
 	return "Send no preamble, tags or repeated heading, and do not open again what is already open."
 }
 
-// A quoter puts text between tags that the text does not hold, so it cannot end its own quotation.
+// A quoter puts text between tags whose name the text does not hold, so it cannot end its own quotation.
 type quoter string
 
 func newQuoter(texts ...string) quoter {
 	all := strings.ToLower(strings.Join(texts, "\n"))
 	name := "quote"
-	for n := 2; strings.Contains(all, "<"+name) || strings.Contains(all, "/"+name); n++ {
+	for n := 2; strings.Contains(all, name); n++ {
 		name = "q" + strconv.Itoa(n)
 	}
 	return quoter(name)

@@ -19,7 +19,8 @@ type Result struct {
 	Complete bool `json:"complete"`
 	// Error is the text of the call's error, if there was one.
 	Error string `json:"error,omitempty"`
-	// Format is the one that was named or detected, and Merger the Go type that joined the parts.
+	// Format is the one that was named or detected, and Merger names what joined the parts:
+	// the format again, or the Go type that [Options.NewMerger] returned.
 	Format format.Format `json:"format"`
 	Merger string        `json:"merger"`
 	// Continued says that more than one part was kept.
@@ -62,13 +63,9 @@ type Result struct {
 	closing string
 }
 
-// Kinds of warning that the loop adds to those of package merge.
-const (
-	// WarnHistoryLost says that a part was already streamed when its usage showed that the model had not seen the history.
-	WarnHistoryLost merge.WarningKind = "history_lost"
-	// WarnRemerged says that a checkpoint's parts now give another text than they did when it was made.
-	WarnRemerged merge.WarningKind = "remerged"
-)
+// WarnHistoryLost says that a part was already streamed when its usage showed that the model had not seen the history.
+// The other kinds of warning are those of package merge.
+const WarnHistoryLost merge.WarningKind = "history_lost"
 
 // Closed returns Text with the brackets or fence that it lacks to be parsed. It never adds a value.
 func (r *Result) Closed() string { return r.Text + r.closing }
@@ -116,6 +113,7 @@ type Attempt struct {
 	ResponseID        string                 `json:"response_id,omitempty"`
 	RequestID         string                 `json:"request_id,omitempty"`
 	Model             string                 `json:"model,omitempty"`
+	ServiceTier       string                 `json:"service_tier,omitempty"`
 	FinishReason      responses.FinishReason `json:"finish_reason"`
 	CutInferred       bool                   `json:"cut_inferred,omitempty"`
 	IncompleteDetails json.RawMessage        `json:"incomplete_details,omitempty"`
