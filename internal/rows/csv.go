@@ -38,7 +38,7 @@ func (d csvDecoder[T]) Instructions() string {
 		}
 	}
 	_ = csv.NewWriter(&header).WriteAll([][]string{names}) // a Builder does not fail
-	return "Answer with CSV and nothing else. Its first line is exactly this header:\n" + header.String() +
+	return "The document is CSV, with nothing around it. Its header is exactly:\n" + header.String() +
 		"Put a value in double quotes if it holds a comma, a quote or a line break." + hints.String()
 }
 
@@ -113,7 +113,7 @@ func (d csvDecoder[T]) newTable(line []byte, delimiter byte) (t *table[T], err e
 }
 
 func (t *table[T]) decode(rec record) Row[T] {
-	row := Row[T]{Line: rec.line, End: rec.end}
+	row := Row[T]{Line: rec.line}
 	t.current.cells = cells(rec.text, t.delimiter, t.padded)
 	var value T
 	switch n := len(t.current.cells); {

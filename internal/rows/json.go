@@ -23,7 +23,7 @@ func JSON[T any]() Decoder[T] { return jsonDecoder[T]{} }
 type jsonDecoder[T any] struct{}
 
 func (jsonDecoder[T]) Instructions() string {
-	const ask = "Answer with one JSON array and nothing else."
+	const ask = "The document is one JSON array, with nothing around it."
 	d, err := schema.Derive(reflect.TypeFor[T]())
 	switch {
 	case err != nil && schema.HasFields(reflect.TypeFor[T]()):
@@ -45,7 +45,7 @@ func (jsonDecoder[T]) Decode(r io.Reader, yield func(Row[T]) bool) error {
 	if err != nil { // Peek has used the error up
 		in = bufio.NewReader(io.MultiReader(bytes.NewReader(head), failed{err}))
 	}
-	j.bom, _ = in.Discard(scan.SkipBOM(head))
+	_, _ = in.Discard(scan.SkipBOM(head)) // what was peeked at is there
 	j.dec = jsontext.NewDecoder(io.TeeReader(in, &j.text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	err = j.document()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -70,7 +70,6 @@ type jsonReader[T any] struct {
 	typ   reflect.Type
 	dec   *jsontext.Decoder
 	text  bytes.Buffer // all that was read, after the byte-order mark
-	bom   int
 	yield func(Row[T]) bool
 	// line is that of the offset counted.
 	line, counted int
@@ -155,7 +154,7 @@ func (j *jsonReader[T]) decode(text []byte) (T, *schema.Violation) {
 func (j *jsonReader[T]) emit(values ...span) error {
 	for _, s := range values {
 		j.line, j.counted = j.line+bytes.Count(j.bytes(span{j.counted, s.start}), []byte("\n")), s.start
-		row := Row[T]{Line: j.line, End: j.bom + s.end}
+		row := Row[T]{Line: j.line}
 		if value, v := j.decode(j.bytes(s)); v == nil {
 			row.Value = value
 		} else {

@@ -12,13 +12,13 @@ import (
 // lines reads CSV records by the grammar that merge commits them by. That of encoding/csv differs
 // on padded and bare quotes, and would lose its place in the table at the first of them.
 type lines struct {
-	reader      *bufio.Reader
-	count, read int // lines and bytes so far
+	reader *bufio.Reader
+	count  int
 }
 
 type record struct {
 	text      []byte
-	line, end int
+	line      int
 	misquoted bool
 }
 
@@ -28,8 +28,7 @@ func (l *lines) next() ([]byte, error) {
 	if err != nil && (len(line) == 0 || !errors.Is(err, io.EOF)) {
 		return nil, err
 	}
-	l.count, l.read = l.count+1, l.read+len(line)
-	if l.count == 1 {
+	if l.count++; l.count == 1 {
 		line = line[scan.SkipBOM(line):]
 	}
 	return line, nil
@@ -56,7 +55,7 @@ func (l *lines) record(delimiter byte) (record, error) {
 	if rec.text != nil && errors.Is(err, io.EOF) {
 		err = nil
 	}
-	rec.end, rec.misquoted = l.read, s.Stray || s.Quoted()
+	rec.misquoted = s.Stray || s.Quoted()
 	return rec, err
 }
 

@@ -13,8 +13,8 @@ import (
 type Row[T any] struct {
 	// Value is zero if Err is set.
 	Value T
-	// Line is where the record begins, from 1, and End is the offset of the byte after it.
-	Line, End int
+	// Line is where the record begins, from 1.
+	Line int
 	// Err says why the record does not decode. With it come the record's Text and, where one is at fault,
 	// its Field: a column's name, or a JSON pointer within the record without the first slash.
 	Err         error

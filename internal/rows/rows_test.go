@@ -201,12 +201,12 @@ func TestRowComesAtItsLastByte(t *testing.T) {
 		"\ufeffid,name\n1,a\n": csvOf[city](t), "\ufeff[" + row: JSON[city](), `{"items":[` + row: JSON[city](), row: JSON[city](),
 	} {
 		r := strings.NewReader(head + "rest")
-		var ends []int
+		var got []city
 		require.NoError(t, d.Decode(iotest.OneByteReader(r), func(row Row[city]) bool {
-			ends = append(ends, row.End)
+			got = append(got, row.Value)
 			return false
 		}))
-		assert.Equal(t, []int{len(head)}, ends)
+		assert.Equal(t, []city{{1, "a"}}, got)
 		assert.Equal(t, len("rest"), r.Len())
 	}
 }

@@ -1,0 +1,62 @@
+package continuation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/unabridged-go/unabridged/internal/schema"
+)
+
+// ErrToolCalls means that [JSON] or [Rows] has no whole document because the model waits for [Result.ToolCalls].
+// The untyped calls return those with a nil error; here that would pass a zero value for an answer.
+var ErrToolCalls = errors.New("the model asks for tool calls")
+
+// JSON is [Loop.Generate] for a value of type T, decoded as by encoding/json. With an error the value is zero,
+// and the Result holds the text.
+//
+// The model is held to a strict schema derived from T. Every field is required; a pointer, or a field tagged
+// omitempty or omitzero, may be null; a jsonschema tag is a field's description. A T that is no struct is written
+// as the member "items" (a list) or "value" of an object. A T that strict mode cannot express, such as one with
+// a map or an interface, gives [ErrBadRequest] naming the field.
+//
+// A request that has a schema of its own keeps it, and T may then be anything that the document decodes into.
+// A value that breaks the schema or does not decode gives [ErrSchema] and a [*SchemaError].
+func JSON[T any](ctx context.Context, loop *Loop, req Request) (T, *Result, error) {
+	var zero T
+	wrapper, err := askForValue(loop, &req, reflect.TypeFor[T]())
+	if err != nil {
+		res, err := refused(&req, newError(ErrBadRequest, err))
+		return zero, res, err
+	}
+	res, err := withoutCalls(loop.Generate(ctx, req))
+	if err != nil {
+		return zero, res, err
+	}
+	value, violation := schema.Decode[T]([]byte(res.Text), wrapper)
+	if violation != nil {
+		res, err = res.fail(schemaError(violation))
+	}
+	return value, res, err
+}
+
+// askForValue gives req the schema of t, unless it has one, and returns the member that will hold the value.
+func askForValue(loop *Loop, req *Request, t reflect.Type) (wrapper string, err error) {
+	if given, err := newTask(&loop.opts, req, nil); err != nil || given.schema != nil {
+		return "", err
+	}
+	derived, err := schema.Derive(t)
+	if err != nil {
+		return "", fmt.Errorf("a strict schema cannot express %w", err)
+	}
+	req.Schema = derived.Schema
+	return derived.Wrapper, nil
+}
+
+func withoutCalls(res *Result, err error) (*Result, error) {
+	if err == nil && len(res.ToolCalls) > 0 {
+		return res.fail(newError(ErrToolCalls, nil))
+	}
+	return res, err
+}
