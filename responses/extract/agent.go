@@ -154,12 +154,14 @@ func (b *builtin) Parse(in *Input) Run {
 		if in.open {
 			return Run{Cut: true, Reason: reasonOpenJSON}
 		}
-		return Run{Error: "the output holds no valid JSON object"}
+		line, _ := in.malformed(b.is)
+		return Run{Error: cmp.Or(line, "the output holds no valid JSON object")}
 	}
 	run := b.parse(in)
 	if in.damaged {
 		run.markCut(reasonDamaged)
 	}
+	run.Reason = in.explain(run.Reason, b.is)
 	run.Success = run.Error == "" && !run.Cut
 	return run
 }

@@ -127,6 +127,8 @@ func TestUnsuccessfulRuns(t *testing.T) {
 		{with(claudeEnd(cities), `"is_error":false`, `"terminal_reason":"aborted_tools"`), cities, "", "aborted_tools"},
 		{lines(claudeSays("a", "max_tokens", cities), claudeEnd(cities)), cities, "", "max_tokens"},
 		{lines(claudeInit, claudeSays("a", "end_turn", cities)) + claudeEnd(cities)[:30], cities, "", noEnd},
+		{lines(claudeInit, claudeSays("a", "end_turn", cities), with(claudeEnd(cities), "false", "False")), cities, "", noEnd + ": line 3 is not valid JSON"},
+		{"starting\n" + with(claudeEnd(cities), `"result":`, `"result":NaN,"x":`), "", "line 2 is not valid JSON", ""},
 		{"[" + claudeInit + "," + claudeSays("a", "", cities) + "," + claudeEnd(cities)[:30], cities, "", noEnd},
 		{lines(openCodeSays("m", "p", cities), openCodeEnd("length")), cities, "", "length"},
 		{lines(openCodeSays("m", "p", cities), `{"type":"error","error":{"name":"MessageOutputLengthError"}}`), cities, "", "length"},

@@ -74,19 +74,21 @@ func (v envelope) extractor() Extractor {
 		if i := slices.IndexFunc(in.events, func(e event) bool { return isError(e) || v.is(e) && hasError(e) }); i >= 0 {
 			r.err = cmp.Or(r.err, serverError(wire.ParseError([]byte(in.events[i].raw))))
 		}
-		return r.result(in.damaged)
+		res, err := r.result(in.damaged)
+		res.Reason = in.explain(res.Reason, v.is)
+		return res, err
 	}}
 }
 
 // brokenEnvelope keeps an envelope that is not valid JSON from passing for plain text.
 func brokenEnvelope(in *Input, is func(event) bool) error {
-	switch {
-	case !slices.ContainsFunc(in.broken, is):
+	if !slices.ContainsFunc(in.broken, is) {
 		return nil
-	case in.open:
-		return fail(CodeUnreadable, "the envelope is cut short: %s", reasonOpenJSON)
 	}
-	return fail(CodeUnreadable, "the envelope is not valid JSON")
+	if line, ok := in.malformed(is); ok {
+		return fail(CodeUnreadable, "the envelope is damaged: %s", line)
+	}
+	return fail(CodeUnreadable, "the envelope is cut short: %s", reasonOpenJSON)
 }
 
 func (r *reply) result(damaged bool) (Result, error) {

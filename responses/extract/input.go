@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/unabridged-go/unabridged/internal/textfile"
@@ -112,6 +114,30 @@ func marshal(value any) []byte {
 		return nil // its methods and fields may still have the text
 	}
 	return bytes.TrimSpace(buf.Bytes())
+}
+
+// malformed names the line at which the last such object breaks the grammar, if one does.
+func (in *Input) malformed(is func(event) bool) (string, bool) {
+	for _, e := range slices.Backward(in.broken) {
+		if e.fault > 0 && is(e) {
+			return fmt.Sprintf("line %d is not valid JSON", 1+strings.Count(in.text[:e.fault], "\n")), true
+		}
+	}
+	return "", false
+}
+
+// explain adds to the reason for a cut the malformed line that is its likely cause.
+func (in *Input) explain(reason string, is func(event) bool) string {
+	sound := slices.IndexFunc(in.events, is)
+	if reason != reasonNoEnd || sound < 0 {
+		return reason
+	}
+	// The damage may have hit the very marks that an event is known by.
+	key := firstKey(in.events[sound].raw)
+	if line, ok := in.malformed(func(e event) bool { return is(e) || firstKey(e.raw) == key }); ok {
+		return reason + ": " + line
+	}
+	return reason
 }
 
 // hollow reports whether the input is JSON with nothing in it, or only the chain's keys left empty.

@@ -15,11 +15,12 @@ import (
 
 // event is one JSON object of the input.
 type event struct {
-	raw  string
-	kind string // its "type"
+	raw   string
+	kind  string // its "type"
+	fault int    // where in the input it breaks the grammar; zero if it is whole or only cut
 }
 
-func newEvent(raw string) event { return event{raw, gjson.Get(raw, "type").Str} }
+func newEvent(raw string) event { return event{raw: raw, kind: gjson.Get(raw, "type").Str} }
 
 func (e event) get(path string) gjson.Result { return gjson.Get(e.raw, path) }
 
@@ -105,7 +106,10 @@ func (s *scanner) line(at int) (int, error) {
 	if last := strings.LastIndexAny(payload[:n], "\r\n"); last >= 0 && !s.open {
 		s.inside, end = indent, start+last+1 // the line at fault may be the next event
 	}
-	s.add(s.text[start:end], false)
+	known := len(s.broken)
+	if s.add(s.text[start:end], false); !s.open && len(s.broken) > known {
+		s.broken[known].fault = start + n
+	}
 	return end, nil
 }
 
