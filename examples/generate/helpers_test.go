@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	sim "github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+const (
+	testKey = "sk-test-0123456789abcdef"
+	// usual are the arguments that most tests share.
+	usual = "-model gpt-4o-mini -max-output-tokens 120 -max-attempts 60 Parcels "
+	// asProgram is the variable that makes the test binary act as the program.
+	asProgram = "GENERATE_TEST_AS_PROGRAM"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	table = "parcel,grams,label\n" + each(60, "", `%d,%d,"shelf %d, façade side"`+"\n")
+	list  = "{\"parcels\": [\n" + each(40, ",\n", `  {"parcel": %d, "grams": %d, "label": "shelf \"%d\""}`) + "\n]}"
+	notes = "# Parcels\n" + each(25, "", "\n## Parcel %d\n\nIt weighs %d grams on the depot's scale.\n\n- kept on shelf %d\n")
+)
+
+func each(count int, separator, layout string) string {
+	records := make([]string, count)
+	for i := range records {
+		records[i] = fmt.Sprintf(layout, i+1, (i+3)*(i+41), 900-i)
+	}
+	return strings.Join(records, separator)
+}
+
+// serve starts a server, points the program at it, and moves to an empty directory.
+func serve(t *testing.T, document string, opts sim.Options) *sim.Server {
+	server := sim.NewServer(document, &opts)
+	t.Cleanup(server.Close)
+	t.Setenv("OPENAI_BASE_URL", server.URL)
+	t.Setenv("OPENAI_API_KEY", testKey)
+	t.Chdir(t.TempDir())
+	return server
+}
+
+// at makes the nth request go wrong.
+func at(n int, fault sim.Behavior) sim.Options {
+	return sim.Options{Script: sim.Sequence(append(make([]sim.Behavior, n-1), fault)...)}
+}
+
+// generate runs the program, which must end with the given status.
+func generate(t *testing.T, status int, args string) (stdout, stderr string) {
+	t.Helper()
+	var out, log strings.Builder
+	require.Equal(t, status, run(t.Context(), strings.Fields(args), &out, &log), "%s\n%s", args, &log)
+	require.NotContains(t, log.String(), testKey)
+	require.NotContains(t, log.String(), "\x1b", "colour is for terminals")
+	return out.String(), log.String()
+}
+
+// process is the program as a process of its own.
+func process(t *testing.T, args string) *exec.Cmd {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	cmd := exec.CommandContext(t.Context(), self, strings.Fields(args)...)
+	cmd.Env = append(os.Environ(), asProgram+"=1")
+	return cmd
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NotContains(t, string(data), testKey)
+	return string(data)
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+func report(t *testing.T) gjson.Result {
+	t.Helper()
+	text := read(t, "report.json")
+	require.True(t, gjson.Valid(text))
+	return gjson.Parse(text)
+}
+
+func files(t *testing.T) []string {
+	t.Helper()
+	entries, err := os.ReadDir(".")
+	require.NoError(t, err)
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// requirePartOf checks that text is some, but not all, of the table's rows.
+func requirePartOf(t *testing.T, text string) {
+	t.Helper()
+	require.True(t, strings.HasPrefix(table, text) && strings.HasSuffix(text, "\n") && text != table, "%q", text)
+}
