@@ -26,20 +26,18 @@ func (j *job) deliver(res *continuation.Result) delivery {
 	if res.Text == "" {
 		return asAsked
 	}
-	outcome := asAsked
-	if j.output != nil && !(j.stream && j.output.stream == j.stdout) {
-		err := j.save(res)
-		if err == nil && !j.stream {
-			return asAsked
-		}
-		if err != nil {
-			j.log.Error("The document was not saved, and goes to standard output", "error", err)
-			outcome = diverted
-		}
-	}
-	rest := res.Text
+	outcome, rest := asAsked, res.Text // rest is what standard output still lacks
 	if j.stream {
 		rest = ""
+	}
+	if j.output != nil && j.output.stream != j.stdout {
+		switch err := j.save(res); {
+		case err != nil:
+			j.log.Error("The document was not saved, and goes to standard output", "error", err)
+			outcome = diverted
+		case !j.stream:
+			return asAsked
+		}
 	}
 	if cli.IsTerminal(j.stdout) && !strings.HasSuffix(res.Text, "\n") {
 		rest += "\n"
