@@ -44,7 +44,8 @@ func (g *generation) attempt() *Error {
 	g.draft.parts = append(g.draft.parts, g.parts+1)
 	began := time.Now()
 	reply, err := g.provider.Send(g.ctx, responses.Request{
-		Body: x.body, Attempt: x.Number, Stream: g.next.stream, OnStart: x.onStart, OnText: x.onText, OnEvent: x.onEvent(),
+		Body: x.body, Attempt: x.Number, Stream: g.next.stream && (x.Number > 1 || !g.out.plainFirst),
+		OnStart: x.onStart, OnText: x.onText, OnEvent: x.onEvent(),
 	})
 	x.Duration = time.Since(began)
 	x.describe(reply, err)

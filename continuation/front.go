@@ -22,6 +22,9 @@ type front struct {
 	// Offset is the size of the committed text when the attempt began: the document goes on from there with the
 	// uncommitted end of the part before, unless the seam replaced it, and then this reply's text, less Seam.Removed.
 	reply func(a Attempt, offset int, reply *responses.Reply, err error) error
+
+	// plainFirst keeps the first request from streaming, so that its reply can be handed to the caller as it is.
+	plainFirst bool
 }
 
 type ownRequestKey struct{}
