@@ -1,0 +1,119 @@
+package continuation
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/openai/openai-go/v3/option"
+	oai "github.com/openai/openai-go/v3/responses"
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/internal/stitch"
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+// Middleware makes the Responses.New and Responses.NewStreaming calls of an openai-go client continue by themselves:
+//
+//	client := openai.NewClient(option.WithMiddleware(continuation.Middleware(nil)))
+//
+// A cut reply comes back as one response, with the merged text, the summed usage, the last id and a [Report].
+// In a stream, response.created has the first id and the one terminal event has the last.
+// A reply that was not cut, an error in answer to the first request, a background request and any other endpoint
+// pass through, as do the requests of a [Loop].
+//
+// Check the response's status. Once a reply has been paid for, a failure is no error, on which openai-go would
+// start again: it is the status "incomplete", with the text so far, and the cause in the Report.
+//
+// The request's max_output_tokens becomes a cap on each attempt, not on the total. To bound the total,
+// set [Options.MaxAttempts] or [Options.MaxCost]. A timeout spans all attempts.
+func Middleware(opts *Options) option.Middleware {
+	var own Options
+	if opts != nil {
+		own = *opts
+	}
+	return func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		if !mayCreate(req) {
+			return next(req)
+		}
+		body, err := io.ReadAll(req.Body)
+		_ = req.Body.Close()
+		if err != nil {
+			return nil, err
+		}
+		if !continuable(body) {
+			return next(withBody(req.Clone(req.Context()), body))
+		}
+		return newDropIn(own, req, body, next).roundTrip()
+	}
+}
+
+// Transport is [Middleware] for a framework that only takes an HTTP client.
+// It sends through base, or through [http.DefaultTransport] if that is nil.
+func Transport(base http.RoundTripper, opts *Options) http.RoundTripper {
+	return &transport{base: base, middleware: Middleware(opts)}
+}
+
+type transport struct {
+	base       http.RoundTripper
+	middleware option.Middleware
+}
+
+func (t *transport) next() http.RoundTripper {
+	if t.base == nil {
+		return http.DefaultTransport
+	}
+	return t.base
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	res, err := t.middleware(req, t.next().RoundTrip)
+	if err != nil {
+		return nil, err
+	}
+	return res, nil
+}
+
+// CloseIdleConnections keeps [http.Client.CloseIdleConnections] working.
+func (t *transport) CloseIdleConnections() {
+	(&http.Client{Transport: t.next()}).CloseIdleConnections()
+}
+
+// Report returns how [Middleware] or [Transport] made a response, or nil if the response is the server's own.
+// It reads the response's member "unabridged". The Result has no Checkpoint or Reply, and Parts only after a failure.
+func Report(response *oai.Response) *Result {
+	if response == nil {
+		return nil
+	}
+	raw, res := response.RawJSON(), &Result{}
+	if report := gjson.Get(raw, stitch.ReportKey); !report.IsObject() || json.Unmarshal([]byte(report.Raw), res) != nil {
+		return nil
+	}
+	merged, _ := wire.Parse([]byte(raw)) // never nil
+	res.Text = merged.Text
+	return res
+}
+
+// mayCreate goes by the end of the path, since Azure and gateways put their own segments before it.
+func mayCreate(req *http.Request) bool {
+	return req.Method == http.MethodPost && req.Body != nil && !isOwn(req.Context()) &&
+		strings.HasSuffix(strings.TrimSuffix(req.URL.Path, "/"), "/responses")
+}
+
+// continuable reports whether a body asks for a response and waits for it.
+// The caller of a background request polls by an id, and expects that id at once.
+func continuable(body []byte) bool {
+	if !gjson.ValidBytes(body) {
+		return false
+	}
+	fields := gjson.GetManyBytes(body, "model", "prompt", "background")
+	return (fields[0].Type == gjson.String || fields[1].IsObject()) && !fields[2].Bool()
+}
+
+func withBody(req *http.Request, body []byte) *http.Request {
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	req.Body, req.ContentLength, req.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	return req
+}

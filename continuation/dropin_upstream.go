@@ -1,0 +1,167 @@
+package continuation
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/openai/openai-go/v3/option"
+	oai "github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+// laterRetries is openai-go's default. A middleware cannot see the client's own setting.
+const laterRetries = 2
+
+// An upstream sends the engine's requests as copies of the one that was intercepted.
+type upstream struct {
+	request  *http.Request
+	body     []byte
+	next     option.MiddlewareNext
+	service  oai.ResponseService
+	verbatim bool // the first body needs no change
+	first    *recording
+}
+
+func newUpstream(req *http.Request, body []byte, next option.MiddlewareNext) *upstream {
+	u := &upstream{request: req, body: body, next: next}
+	origin := url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host, Path: "/"}
+	u.service = oai.NewResponseService(
+		option.WithBaseURL(origin.String()), option.WithMiddleware(u.address), option.WithHTTPClient(u), option.WithMaxRetries(0),
+	)
+	return u
+}
+
+// retryFromNowOn takes over the retries, which for the first request are the caller's.
+func (u *upstream) retryFromNowOn() {
+	u.service.Options = append(u.service.Options, option.WithMaxRetries(laterRetries))
+}
+
+// address gives a request the caller's URL and headers. It comes before the provider looks for secrets to hide.
+func (u *upstream) address(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	target := *u.request.URL
+	if rest := strings.TrimPrefix(req.URL.EscapedPath(), "/responses"); rest != "" { // a poll
+		target = *target.JoinPath(rest)
+	}
+	if req.URL, req.Header = &target, u.request.Header.Clone(); req.Header == nil {
+		req.Header = http.Header{}
+	}
+	req.Header.Del("Content-Length")
+	if u.first != nil {
+		req.Header.Del("Idempotency-Key") // it would fetch the first reply again
+	}
+	if accepted := req.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") {
+		req.Header.Set("Accept-Encoding", "gzip") // the only one that we can read
+	} else if accepted != "" {
+		req.Header.Set("Accept-Encoding", "identity")
+	}
+	return next(req)
+}
+
+// Do sends a request down the caller's chain, and records the first reply.
+func (u *upstream) Do(req *http.Request) (*http.Response, error) {
+	req.Host, req.Close = u.request.Host, req.Close || u.request.Close
+	if u.first == nil && u.verbatim {
+		withBody(req, u.body)
+	}
+	res, err := u.next(req)
+	if u.first == nil {
+		u.first = &recording{}
+		res = u.first.record(res, err)
+	}
+	if err == nil && strings.EqualFold(res.Header.Get("Content-Encoding"), "gzip") {
+		res.Body, res.ContentLength = &gunzipper{ReadCloser: res.Body}, -1
+	}
+	return res, err
+}
+
+// A recording keeps the first reply, in case it is to be handed over as it came.
+type recording struct {
+	response *http.Response
+	err      error // of the round trip
+	body     bytes.Buffer
+	end      error // of the body
+	released bool
+}
+
+// record returns a copy of res whose body fills the recording.
+func (r *recording) record(res *http.Response, err error) *http.Response {
+	if r.response, r.err = res, err; err != nil {
+		return nil
+	}
+	tapped := *res
+	tapped.Header, tapped.Body = res.Header.Clone(), r
+	return &tapped
+}
+
+func (r *recording) Read(p []byte) (int, error) {
+	if r.end != nil {
+		return 0, r.end
+	}
+	var n int
+	if n, r.end = r.response.Body.Read(p); !r.released {
+		r.body.Write(p[:n])
+	}
+	return n, r.end
+}
+
+// Close reads what the provider left of a reply that it had no use for.
+func (r *recording) Close() error {
+	if !r.released {
+		_, _ = io.CopyN(io.Discard, r, wire.MaxSize) // the error is kept
+	}
+	return r.response.Body.Close()
+}
+
+// release says that the body will not be needed.
+func (r *recording) release() { r.released, r.body = true, bytes.Buffer{} }
+
+// replay returns the outcome of the round trip as it was, an error in the middle of the body included.
+func (r *recording) replay() (*http.Response, error) {
+	if r.err != nil {
+		return r.response, r.err
+	}
+	if r.end == nil {
+		r.end = wire.ErrTooLarge
+	}
+	res := *r.response
+	res.Body = io.NopCloser(io.MultiReader(&r.body, r))
+	return &res, nil
+}
+
+// rewrite returns the first reply with another body.
+func (r *recording) rewrite(contentType string, body io.ReadCloser) *http.Response {
+	first := r.response
+	res := &http.Response{
+		Status: "200 OK", StatusCode: http.StatusOK, Proto: first.Proto, ProtoMajor: first.ProtoMajor, ProtoMinor: first.ProtoMinor,
+		Header: http.Header{}, Body: body, ContentLength: -1, Request: first.Request, TLS: first.TLS,
+	}
+	for name, values := range first.Header {
+		switch name {
+		case "Content-Length", "Content-Encoding", "Content-Digest", "Content-Md5", "Etag", "X-Should-Retry":
+		default:
+			res.Header[name] = values
+		}
+	}
+	res.Header.Set("Content-Type", contentType)
+	return res
+}
+
+// A gunzipper decodes a body that the transport has not, as when the caller asked for gzip itself.
+type gunzipper struct {
+	io.ReadCloser
+	plain *gzip.Reader
+}
+
+func (g *gunzipper) Read(p []byte) (n int, err error) {
+	if g.plain == nil { // not before the first read, since the header may be slow to come
+		if g.plain, err = gzip.NewReader(g.ReadCloser); err != nil {
+			return 0, err
+		}
+	}
+	return g.plain.Read(p)
+}

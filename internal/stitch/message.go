@@ -1,0 +1,98 @@
+package stitch
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/internal/wire"
+)
+
+const (
+	// ownMessage stands in where a server sent text and no message to hold it.
+	ownMessage = `{"id":"` + ownID + `","type":"message","role":"assistant"}`
+	ownID      = "msg_unabridged"
+	emptyPart  = `{"type":"output_text","text":"","annotations":[]}`
+)
+
+// A message is the item that takes the merged text.
+type message struct {
+	*item
+	parts       []string // the content that is finished
+	part        string   // the open part, if one was announced
+	start       int      // where its text begins in the document
+	annotations []string // those of it that were announced
+}
+
+// address returns the members that name the open part.
+func (m *message) address() string {
+	return fmt.Sprintf(`"item_id":%s,"output_index":%d,"content_index":%d`, quote(m.id), m.position, len(m.parts))
+}
+
+// openMessage announces the first answer of a kept reply, unless one is open, and reports whether one now is.
+func (s *Stitcher) openMessage() bool {
+	for _, t := range s.turns {
+		if s.message != nil {
+			break
+		}
+		if i := s.carry(t, false); i >= 0 {
+			s.lead(t, i)
+			s.announce(t.items[i])
+		}
+	}
+	return s.message != nil
+}
+
+func (s *Stitcher) announce(it *item) {
+	s.place(it)
+	s.message = &message{item: it}
+	empty := item{position: it.position, raw: set(set(it.raw, "content", "[]"), "status", `"in_progress"`)}
+	s.emit(itemAdded, empty.members())
+}
+
+// write shows more of the text.
+func (s *Stitcher) write(text string) {
+	m := s.message
+	if m.part == "" {
+		m.part = emptyPart
+		s.emit(partAdded, m.address()+`,"part":`+m.part)
+	}
+	if s.shown += len(text); s.started && text != "" {
+		s.emit(textDelta, m.address()+`,"delta":`+quote(text)+`,"logprobs":[]`)
+	}
+}
+
+// closeMessage shows the rest of the text and its annotations, and ends the message.
+func (s *Stitcher) closeMessage(o Outcome) {
+	if o.Text != "" && !s.openMessage() {
+		s.announce(&item{id: ownID, raw: ownMessage, role: wire.RoleAnswer})
+	}
+	m := s.message
+	if m == nil {
+		return
+	}
+	s.write(o.Text[s.shown:])
+	for _, annotation := range s.annotations(o) {
+		s.emit(annotationAdded, m.address()+`,"annotation_index":`+strconv.Itoa(len(m.annotations))+`,"annotation":`+annotation)
+		m.annotations = append(m.annotations, annotation)
+	}
+	if finished := gjson.Get(m.raw, "content."+strconv.Itoa(len(m.parts))); finished.Get("type").Str == "output_text" {
+		m.part = finished.Raw // it may have members that were not announced
+	}
+	m.part = withText(m.part, o.Text[m.start:], m.annotations)
+	m.raw = set(set(m.raw, "status", o.status()), "content", list(append(m.parts, m.part)))
+	if s.started {
+		s.emit(textDone, m.address()+`,"text":`+quote(o.Text[m.start:])+`,"logprobs":[]`)
+		s.emit(partDone, m.address()+`,"part":`+m.part)
+		s.emit(itemDone, m.members())
+	}
+}
+
+// withText fills a content part. The log probabilities of one reply would not line up with merged text.
+func withText(part, text string, annotations []string) string {
+	if gjson.Get(part, "logprobs").IsArray() {
+		part = set(part, "logprobs", "[]")
+	}
+	return set(set(part, "annotations", list(annotations)), "text", quote(text))
+}
