@@ -88,11 +88,12 @@ func Report(response *oai.Response) *Result {
 		return nil
 	}
 	raw, res := response.RawJSON(), &Result{}
-	if report := gjson.Get(raw, stitch.ReportKey); !report.IsObject() || json.Unmarshal([]byte(report.Raw), res) != nil {
+	report := gjson.Get(raw, stitch.ReportKey)
+	if !report.IsObject() || json.Unmarshal([]byte(report.Raw), res) != nil {
 		return nil
 	}
 	merged, _ := wire.Parse([]byte(raw)) // never nil
-	res.Text = merged.Text
+	res.Text, res.closing = merged.Text, report.Get("closing").Str
 	return res
 }
 

@@ -184,5 +184,8 @@ func (d *dropIn) outcome(res *Result, err error) stitch.Outcome {
 	}
 	o.Report, _ = json.Marshal(report) // its raw members were read as JSON
 	o.Report, _ = sjson.DeleteBytes(o.Report, "text")
+	if res.closing != "" && o.Text == res.Text {
+		o.Report, _ = sjson.SetBytes(o.Report, "closing", res.closing)
+	}
 	return o
 }

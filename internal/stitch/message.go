@@ -46,7 +46,7 @@ func (s *Stitcher) openMessage() bool {
 
 func (s *Stitcher) announce(it *item) {
 	s.place(it)
-	s.message = &message{item: it}
+	s.message = &message{item: it, start: s.closed}
 	empty := item{position: it.position, raw: set(set(it.raw, "content", "[]"), "status", `"in_progress"`)}
 	s.emit(itemAdded, empty.members())
 }

@@ -61,7 +61,7 @@ func (s *Stitcher) follow(e event) {
 	case e.kind == partDone:
 		m.parts, m.part, m.annotations, m.start = append(m.parts, gjson.Get(e.data, "part").Raw), "", nil, s.shown
 	case e.kind == itemDone:
-		s.message = nil
+		s.message, s.closed = nil, s.shown
 	}
 }
 

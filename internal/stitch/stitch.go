@@ -61,6 +61,7 @@ type Stitcher struct {
 	message *message // the answer, while it is open
 	pending []byte   // text that is committed and not yet shown
 	shown   int      // bytes of text
+	closed  int      // how many of them are in messages that have ended
 }
 
 // A turn is one attempt.

@@ -1,0 +1,75 @@
+// Rows decodes a long table into Go values, and uses each as soon as the model has written it.
+//
+// With OPENAI_API_KEY set it calls the API. Without, it uses the simulated server.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"time"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/examples/internal/cli"
+	"github.com/unabridged-go/unabridged/examples/internal/demo"
+	"github.com/unabridged-go/unabridged/examples/internal/summary"
+	"github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+// Month is a row. Its tags are the header that the model is asked for.
+type Month struct {
+	Month    string `csv:"month"`
+	Days     int    `csv:"days"`
+	Weekdays int    `csv:"weekdays"`
+}
+
+func main() { os.Exit(run(context.Background(), os.Stdout, os.Stderr, calendar())) }
+
+func run(ctx context.Context, stdout, stderr io.Writer, simulated string) int {
+	log := cli.Logger(stderr, false)
+	client, stopServer := demo.Client(log, simulated, &responsestest.Options{Habits: []responsestest.Habit{responsestest.RepeatHeader}})
+	defer stopServer()
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+
+	rows := continuation.Rows[Month](ctx, continuation.New(&client.Responses, nil), continuation.Request{
+		Model:           "gpt-4o-mini",
+		Prompt:          "For each month from January 2030 to December 2034, count its days and its weekdays.",
+		Records:         60,
+		MaxOutputTokens: 100,
+	})
+	out, skipped := cli.Document(stdout), false
+	for month, err := range rows.All() {
+		if bad, ok := errors.AsType[*continuation.RowError](err); ok {
+			log.Warn("Row skipped", "line", bad.Line, "field", bad.Field, "error", bad.Err)
+			skipped = true
+		} else if err == nil { // any other error comes last, and the Result has it too
+			fmt.Fprintf(out, "%s has %d days off\n", month.Month, month.Days-month.Weekdays)
+		}
+	}
+	status := summary.Log(log, rows.Result())
+	if status == cli.ExitWhole && skipped {
+		return cli.ExitPartial
+	}
+	return status
+}
+
+// calendar is what the simulated model answers.
+func calendar() string {
+	var csv strings.Builder
+	csv.WriteString("month,days,weekdays\n")
+	for first := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC); first.Year() < 2035; first = first.AddDate(0, 1, 0) {
+		days, weekdays := 0, 0
+		for day := first; day.Month() == first.Month(); day = day.AddDate(0, 0, 1) {
+			if days++; day.Weekday() != time.Saturday && day.Weekday() != time.Sunday {
+				weekdays++
+			}
+		}
+		fmt.Fprintf(&csv, "%s,%d,%d\n", first.Format("January 2006"), days, weekdays)
+	}
+	return csv.String()
+}
