@@ -1,13 +1,17 @@
 package merge
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
 
 // Limits on a document.
 const (
 	// DefaultMaxSize is the most bytes a document may hold unless Options says otherwise.
 	DefaultMaxSize = 256 << 20
 	// MaxDepth is the deepest nesting of JSON arrays and objects.
-	MaxDepth = 10000
+	MaxDepth = scan.MaxDepth
 )
 
 // Why a document is not whole. Errors from this package wrap one of these and say where.
@@ -23,3 +27,7 @@ var (
 	// ErrTooDeep means that JSON is nested deeper than MaxDepth.
 	ErrTooDeep = errors.New("JSON is nested too deeply")
 )
+
+func isIncomplete(err error) bool { return errors.Is(err, ErrIncomplete) }
+
+func isMalformed(err error) bool { return errors.Is(err, ErrMalformed) }

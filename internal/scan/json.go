@@ -16,6 +16,7 @@ type Event uint8
 // The events.
 const (
 	More    Event = iota // the text is used up
+	Opened               // List began
 	Value                // a value ended
 	Invalid              // the next byte cannot stand there
 	TooDeep
@@ -89,6 +90,17 @@ func (s *JSON) Finished() bool { return s.state == finished }
 // Restart prepares for another root value.
 func (s *JSON) Restart() { s.state = wantValue }
 
+// Unwind goes back to an offset at which an element, member or root value begins, inside depth containers.
+func (s *JSON) Unwind(depth, pos int) {
+	s.Stack, s.Pos, s.state, s.key = s.Stack[:depth], pos, wantValue, false
+	if s.List > depth {
+		s.List = 0
+	}
+	if depth > 0 && !s.Stack[depth-1].Array {
+		s.state = wantKey
+	}
+}
+
 // InString reports whether a string or key is open.
 func (s *JSON) InString() bool { return inString <= s.state && s.state <= inHex }
 
@@ -108,7 +120,7 @@ func (s *JSON) Between() bool {
 	return s.state <= finished && s.state != wantColon
 }
 
-// Scan reads text until a value ends that is not inside an element of List.
+// Scan reads text until List begins, or a value ends that is not inside one of its elements.
 // After Finished it reads only white space.
 func (s *JSON) Scan(text []byte) (n int, event Event) {
 	for n < len(text) && event == More {
@@ -199,6 +211,7 @@ func (s *JSON) begin(c byte) Event {
 			s.state = wantValueOrEnd
 			if s.List == 0 {
 				s.List = len(s.Stack)
+				return Opened
 			}
 		}
 	case 't':
@@ -285,7 +298,7 @@ func (s *JSON) end(at int) Event {
 func (s *JSON) Skim(text []byte) (n int, event Event) {
 	for {
 		used, event := s.Scan(text[n:])
-		if n += used; event != Value || s.Finished() {
+		if n += used; event == More || event > Value || s.Finished() {
 			return n, event
 		}
 	}

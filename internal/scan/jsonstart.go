@@ -65,6 +65,11 @@ func (o *Opening) valueOn(line []byte, ended bool) (int, bool) {
 	var s JSON
 	s.Every = true
 	n, event := s.Scan(line[at:])
+	if event == Opened {
+		var used int
+		used, event = s.Scan(line[at+n:])
+		n += used
+	}
 	switch {
 	case line[at] == '{' && n > 1 && bytes.IndexByte(line[at:at+n], '"') >= 0:
 		return at, true

@@ -77,7 +77,7 @@ func leadsIn(line, rest []byte) bool {
 	if _, ok := fence.Parse(next); ok || Blank(next) {
 		return Chatter(line)
 	}
-	return Introduces(line) && tight(line) == 0
+	return Introduces(line) && Tight(line) == 0
 }
 
 // titled reports whether the table's first line only looks like a record: it sets its
@@ -85,11 +85,11 @@ func leadsIn(line, rest []byte) bool {
 func titled(text []byte, l Layout) bool {
 	header := text[l.Header:l.HeaderEnd]
 	next, _ := Line(text[l.HeaderEnd+Space(text[l.HeaderEnd:]):])
-	return l.Delimiter == ',' && tight(header) == 0 && tight(next) > 0 && Chatter(header)
+	return l.Delimiter == ',' && Tight(header) == 0 && Tight(next) > 0 && Chatter(header)
 }
 
-// tight counts the delimiters that no blank follows.
-func tight(line []byte) int {
+// Tight counts the delimiters that no blank follows.
+func Tight(line []byte) int {
 	n := 0
 	for i, c := range line {
 		if c == '\t' || (c == ',' || c == ';' || c == '|') && i+1 < len(line) && !IsSpace(line[i+1]) {
@@ -102,7 +102,7 @@ func tight(line []byte) int {
 // MayBeData reports whether a line that begins so could be CSV or JSON.
 func MayBeData(start []byte) bool {
 	start = bytes.TrimSpace(start[SkipBOM(start):])
-	return len(start) > 0 && (start[0] == '{' || start[0] == '[' || start[0] == '"' || tight(start) > 0)
+	return len(start) > 0 && (start[0] == '{' || start[0] == '[' || start[0] == '"' || Tight(start) > 0)
 }
 
 // tableAt tries each delimiter on the records from at, and keeps the one that most agree on.

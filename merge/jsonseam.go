@@ -1,0 +1,161 @@
+package merge
+
+import (
+	"bytes"
+
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+func (j *jsonDoc) judge(s *seam) reading {
+	switch {
+	case j.fault > 0 && !j.paused(s.merger):
+		return s.inTrailer()
+	case j.fault > 0:
+		return j.reopen(s)
+	case j.end == 0:
+		return j.judgeRows(s, &j.live, j.lines)
+	}
+	trailer := !scan.Blank(s.buf[j.end:])
+	reopens := !j.lines && j.base.List > 0 && (s.last.stopped || s.wanting(s.records.count))
+	if reopens && (!j.mayBeLines(s.merger) || s.buf[j.root] == '[' || j.count > 0 && j.base.List > 1) {
+		if r := j.reopen(s); r.rank > unfit {
+			return r
+		}
+	}
+	if trailer {
+		s.before = s.buf[:j.end]
+	}
+	if r := j.judgeRows(s, &j.live, true); r.rank == proven || r.rank > odd && j.mayBeLines(s.merger) || r.rank == doubted && j.lines {
+		return r
+	}
+	return s.inTrailer()
+}
+
+// reopen reads a part as going on from the last committed value, in the place of a placeholder or closing brackets.
+func (j *jsonDoc) reopen(s *seam) reading {
+	s.before = s.buf[:max(j.base.Pos, s.done)]
+	if j.base.Pos < s.done || j.base.Pos == s.origin {
+		return reading{}
+	}
+	return j.judgeRows(s, &j.base, j.lines)
+}
+
+func (j *jsonDoc) judgeRows(s *seam, at *scan.JSON, lines bool) reading {
+	t := newJSONRows(s, j, at, lines)
+	r := newRowSeam(s, t, t.start)
+	r.unique = t.members && len(j.base.Stack) == t.depth && j.base.List == 0 && (t.depth == 0 || j.base.Stack[t.depth-1].Count == at.Stack[t.depth-1].Count && j.base.Stack[t.depth-1].Count > 0)
+	if t.members && !r.unique || lines != j.lines || !lines && at.List > 0 && j.base.List == 0 {
+		r.sample = &sample{} // the records so far are not of this container
+	}
+	read := func(text []byte) reading {
+		found := r.read(text)
+		if found.rank <= doubted {
+			if mended := t.comma(r, text); mended.rank > found.rank {
+				return mended
+			}
+		}
+		return found
+	}
+	return s.choose(read, func(at int) layer { return t.peel(r, j, s.head[at:]) })
+}
+
+// comma mends a comma that is missing inside a record, or left over before a closing bracket.
+func (t *jsonRows) comma(r *rowSeam, text []byte) reading {
+	found := t.exact()
+	first := text[scan.Space(text):]
+	if len(first) == 0 {
+		return reading{}
+	}
+	if t.at.AfterValue() && len(t.at.Stack) > t.depth {
+		joined := append([]byte(","), text[:min(len(text), maxWindow)]...)
+		if p := r.rest(joined); p.state == whole || p.state == open && !p.unsound && r.next(text).state != whole {
+			found.insert, found.reason = ",", "a comma was missing"
+			return found
+		}
+	}
+	kept := bytes.TrimRight(t.before, " \t\r\n")
+	if top := len(t.at.Stack) - 1; top >= 0 && t.at.Between() && bytes.HasSuffix(kept, []byte(",")) && first[0] == t.at.Closers()[0] && top < t.depth {
+		found.keep, found.reason = len(kept)-1, "a comma stood before the closing bracket"
+		return found
+	}
+	return reading{}
+}
+
+// peel finds what may stand before the records of a part.
+func (t *jsonRows) peel(r *rowSeam, j *jsonDoc, text []byte) layer {
+	if n := scan.Space(text); n > 0 {
+		if lines := blankLines(text); lines > 0 {
+			n = lines
+		}
+		return layer{size: n, needs: never}
+	}
+	if len(text) == 0 {
+		return layer{}
+	}
+	if text[0] == ',' {
+		return layer{size: 1, needs: never}
+	}
+	if text[0] == '`' || text[0] == '~' {
+		line := t.line(text)
+		if f, ok := fence.Parse(line); ok && bytes.HasSuffix(line, []byte("\n")) && bytes.IndexByte(line, '"') < 0 {
+			return layer{size: len(line), needs: never, wrapper: f}
+		}
+	}
+	if l := t.opener(r, j, text); l.size > 0 {
+		return l
+	}
+	if l := t.ellipsis(text, false); l.size > 0 {
+		return l
+	}
+	// A string cannot hold a line end, so a remark is never mistaken for data that fits.
+	line := t.line(text)
+	if len(line) <= scan.MaxChatter && bytes.HasSuffix(line, []byte("\n")) && (scan.Chatter(line) || !bytes.ContainsAny(line, `"{}[]`) && bytes.ContainsFunc(line, inWord)) &&
+		!scalarLine(line) {
+		return layer{size: len(line), needs: never, remark: string(bytes.TrimSpace(line))}
+	}
+	if at := bytes.IndexAny(line, "{["); at > 0 && scan.Introduces(line[:at]) {
+		return layer{size: at, needs: never}
+	}
+	return layer{}
+}
+
+// scalarLine reports whether a line could be the end of a value, so that removing it might remove data.
+func scalarLine(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return bytes.HasSuffix(line, []byte(",")) || bytes.HasSuffix(line, []byte(`"`))
+}
+
+// opener returns the layer of a fresh array or wrapper object, up to where its records begin.
+func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
+	if text[0] != '[' && text[0] != '{' || t.lines || t.depth == 0 {
+		return layer{}
+	}
+	if exact := r.rest(text); exact.state == whole && !exact.unsound {
+		return layer{} // it is a value of the document
+	}
+	if t.cut && len(r.samples().rows) < 3 && r.rest(text).state != broken {
+		return layer{}
+	}
+	want := t.at.Pointer(t.before, t.depth-1)
+	if t.members && t.depth == 1 && text[0] == '{' {
+		return layer{size: 1, needs: never}
+	}
+	var s scan.JSON
+	for limit := min(len(text), maxWindow); s.Pos < limit && !t.members; {
+		_, event := s.Scan(text[s.Pos:limit])
+		switch {
+		case event > scan.Value, s.Finished():
+			return layer{}
+		case event != scan.Opened:
+		case s.List == t.depth && s.Pointer(text, s.List-1) == want, s.List == 1:
+			return layer{size: s.Pos, needs: restarts}
+		case t.depth == 1 && s.List == 2 && s.Stack[0].Count == 0 && r.samples().foreign(t.cells(text[:limit])):
+			return layer{size: s.Pos, needs: never, then: func() { j.surplus = 1 }}
+		}
+	}
+	if !t.members {
+		t.more()
+	}
+	return layer{}
+}

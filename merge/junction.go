@@ -1,0 +1,195 @@
+package merge
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// natural reports whether white space or punctuation already parts the text from what is before it.
+func (p *proseSeam) natural(text []byte) bool {
+	return !alphanumeric(lastRune(p.before)) || scan.IsSpace(text[0])
+}
+
+// clashes reports whether a sentence begins right against the text before it.
+func (p *proseSeam) clashes(text []byte) bool {
+	left := lastRune(p.before)
+	return unicode.IsUpper(firstRune(text)) && (alphanumeric(left) || bytes.ContainsRune([]byte(".,;:!?)|`"), left))
+}
+
+// code reports whether the seam is in a code block, in inline code, or on a line that looks like a statement.
+func (p *proseSeam) code() bool {
+	return p.at.fence.Len > 0 || bytes.Count(p.fragment, []byte("`"))%2 == 1 ||
+		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    "))
+}
+
+// junction reads text that repeats nothing, and puts in a line end or a space that was dropped.
+func (p *proseSeam) junction(text []byte) reading {
+	r := p.exact()
+	if len(bytes.Trim(p.fragment, " \t>")) == 0 || p.doc.verbatim && !p.last.stopped {
+		return r
+	}
+	if found := p.newBlock(text); found.rank > unfit {
+		return found
+	}
+	if p.last.stopped && !scan.IsSpace(text[0]) && !p.doc.verbatim && !unicode.IsLower(firstRune(text)) {
+		return p.onNewLine()
+	}
+	if r.habit = resuming; p.lacksSpace(text) {
+		r.insert, r.reason = " ", "a space was missing, to judge by the document's own words"
+	}
+	return r
+}
+
+// newBlock reads text that begins as only a line does, although the cut line has not ended.
+func (p *proseSeam) newBlock(text []byte) reading {
+	cut, line := bytes.TrimSpace(p.fragment), p.line(text)
+	if !bytes.ContainsFunc(cut, alphanumeric) && !isFence(cut) || blankLines(text) > 0 {
+		return reading{}
+	}
+	r := p.onNewLine()
+	if p.fragment[len(p.fragment)-1] == '\r' {
+		return r
+	}
+	spaced := p.fragment[len(p.fragment)-1] == ' '
+	ended := bytes.ContainsRune([]byte(".:!?。：！？)*`\""), lastRune(cut))
+	f, fenced := fence.Parse(line)
+	level, _ := scan.Heading(line)
+	cutLevel, _ := scan.Heading(cut)
+	item, listed := scan.ListItem(line)
+	switch {
+	case fenced && !spaced && len(line) < len(text) && cut[len(cut)-1] != f.Char && bytes.Count(cut, bytes.Repeat([]byte{f.Char}, 3))%2 == 0:
+		if p.at.fence.Len == 0 || f.Closes(p.at.fence) {
+			return r
+		}
+	case fenced && !spaced && p.at.fence.Len > 0 && f.Closes(p.at.fence) && cut[len(cut)-1] != f.Char:
+		return r
+	case p.at.fence.Len > 0 || p.code():
+		return p.nextStatement(cut, text)
+	case level > 0 && !spaced && cut[len(cut)-1] != '#' && (level > 1 || ended):
+		if hasBlankLine(p.lookBack()) {
+			r.insert += r.insert
+		}
+		if !ended && cutLevel == 0 && p.lastItem().Len == 0 && !edged(cut) {
+			return r.doubt("the cut line is abandoned, and a heading begins")
+		}
+		return r
+	case listed && !spaced:
+		return p.nextItem(cut, item, ended || cutLevel > 0)
+	case edged(cut) && scan.TableRule(line) && edged(line) && !scan.TableRule(cut) && scan.Pipes(line) == scan.Pipes(cut) && cut[len(cut)-1] == '|':
+		return r
+	case cutLevel > 0 && p.clashes(text) && unicode.IsLower(lastRune(cut)) && (len(line) > 80 || scan.Sentence(line) && bytes.Count(line, []byte(" ")) > 2) &&
+		p.uses(slices.Concat(lastWord(cut), firstWord(text)), false) == 0:
+		return r
+	}
+	return p.nextStatement(cut, text)
+}
+
+func isFence(line []byte) bool {
+	_, ok := fence.Parse(line)
+	return ok
+}
+
+// nextItem reads a list item that follows the cut line with no line end between.
+func (p *proseSeam) nextItem(cut []byte, item scan.Item, ended bool) reading {
+	last, r := p.lastItem(), p.onNewLine()
+	switch {
+	case item.Mark == '*' && bytes.Count(cut[min(len(cut), 1):], []byte("*"))%2 == 1, item.Mark == '*' && cut[len(cut)-1] == '*':
+		return reading{} // it ends an emphasis
+	case item.Mark == ')' && bytes.Count(cut, []byte("(")) > bytes.Count(cut, []byte(")")):
+		return reading{}
+	case item.Indent > 0 && (item.Indent == 1 || last.Len == 0), cut[len(cut)-1] == item.Mark && !item.Ordered():
+		return reading{}
+	case last.Len == 0:
+		if !ended || item.Number > 1 || cut[len(cut)-1] != ':' {
+			return reading{}
+		}
+	case item.Mark != last.Mark:
+		return reading{}
+	case !item.Ordered() || item.Number == last.Number+1:
+		if p.cutMidWord() {
+			return r.doubt("the cut item is abandoned, and another begins")
+		}
+	case unicode.IsDigit(lastRune(cut)) || !inWord(lastRune(cut)) && !ended || len(cut) > 1 && unicode.IsDigit(rune(cut[len(cut)-2])):
+		return reading{} // the rest of a number that ends a sentence
+	case item.Number != 1 && item.Number != last.Number+2:
+		return reading{}
+	case item.Number != 1:
+		return r.doubt("the list skips a number")
+	}
+	return r
+}
+
+// cutMidWord reports whether the last word is, in this document, only ever the start of a longer one.
+func (p *proseSeam) cutMidWord() bool {
+	word := lastWord(p.before)
+	return len(word) > 0 && !unspaced(lastRune(word)) && p.uses(word, false) == 0 && p.uses(word, true) > 0
+}
+
+// nextStatement reads text that begins as both the cut line and the one above it do.
+func (p *proseSeam) nextStatement(cut, text []byte) reading {
+	above := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
+	fresh := text[indentation(text):]
+	same := min(commonPrefix(cut, fresh), commonPrefix(above, fresh))
+	left := lastRune(p.before)
+	switch {
+	case same < 8 || indentation(text) != indentation(p.fragment) || bytes.Contains(above[1:], fresh[:same]) || bytes.Contains(cut[1:], fresh[:same]):
+		return reading{}
+	case left == lastRune(above) && !alphanumeric(left), unicode.IsDigit(left) && unicode.IsDigit(lastRune(above)):
+		return p.onNewLine()
+	case alphanumeric(left) && !unspaced(left) && p.code():
+		return p.onNewLine().doubt("the cut line is abandoned, and another begins")
+	}
+	return reading{}
+}
+
+var (
+	tightStop  = regexp.MustCompile(`\p{Ll}[.!?]\p{Lu}`)
+	tightComma = regexp.MustCompile(`\pL[,;:]\pL`)
+)
+
+// lacksSpace reports whether the document's own words show a space to be missing at the seam.
+func (p *proseSeam) lacksSpace(text []byte) bool {
+	left, right := lastWord(p.before), firstWord(text)
+	if len(right) == 0 || p.last.keepsSpaces || p.code() || unspaced(firstRune(right)) || len(right) == len(text) && p.cut {
+		return false
+	}
+	token := p.fragment[bytes.LastIndexByte(p.fragment, ' ')+1:]
+	after := firstRune(text[len(right):])
+	if len(token) == 0 || after != ' ' && len(right) < len(text) && !bytes.ContainsRune([]byte(",.;!?\r\n"), after) {
+		return false
+	}
+	if len(left) == 0 {
+		stop, word := lastRune(token), lastWord(token[:len(token)-1])
+		if len(word) < 2 || len(word) != len(token)-1 || len(token) == len(p.fragment) || after != ' ' {
+			return false
+		}
+		if stop == ',' || stop == ';' {
+			return !tightComma.Match(p.lookBack()) && !tightComma.Match(text[:min(len(text), firstWindow/2)])
+		}
+		capital := unicode.IsUpper(firstRune(right)) && !bytes.ContainsFunc(right[1:], unicode.IsUpper)
+		return (stop == '.' || stop == '!' || stop == '?') && capital && !tightStop.Match(p.lookBack())
+	}
+	if len(left) != len(token) || unspaced(lastRune(left)) {
+		return false
+	}
+	joined := slices.Concat(left, right)
+	_, size := utf8.DecodeRune(right)
+	stem := joined[:min(len(joined), len(left)+size+2)]
+	switch letters := utf8.RuneCount(right); {
+	case p.uses(stem, true) > 0:
+		return false
+	case p.uses(slices.Concat(left, []byte(" "), right), false) > 0:
+		return letters > 1
+	case letters < 2 || utf8.RuneCount(left) < 2 || p.uses(right, false) == 0:
+		return false
+	case len(text) < len(p.head):
+		return p.uses(left, false) > 0 || utf8.RuneCount(left) >= 5 // after an ellipsis a word is likelier to be whole
+	}
+	return p.uses(left, false) > 0 && utf8.RuneCount(joined) >= 6 && utf8.RuneCount(left) >= 3
+}

@@ -1,0 +1,59 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+)
+
+// The fewest records from which a pattern in their leading cells is believed.
+const (
+	serialRecords   = 8
+	distinctRecords = 16
+)
+
+// inOrder doubts a record that the leading cells of the others show to be out of place.
+func (r *rowSeam) inOrder(found reading, cells []cell, p piece) reading {
+	s := r.samples()
+	if len(cells) == 0 || len(s.rows) == 0 || len(cells) == 1 && p.state != whole || r.lenient() {
+		return found
+	}
+	leads := func(row []cell) bool { return len(row) > 0 && row[0] == cells[0] }
+	if last, ok := r.numberedFromStart(); ok {
+		if n, isNumber := leadingNumber(cells); isNumber && n != last+1 && (n <= last || !r.last.stopped) {
+			return found.doubt(fmt.Sprintf("the records are numbered, and %d follows %d", n, last))
+		}
+		return found
+	}
+	switch {
+	case r.unique && (slices.ContainsFunc(s.rows, leads) || leads(s.first)):
+		return found.doubt("the part gives a key again")
+	case s.repeats:
+	case p.state == whole && p.size >= 8 && len(s.rows) > 1 && slices.Equal(cells, s.first):
+		return found.doubt("the part starts the document again and then differs from it")
+	case s.serial() && len(s.rows) >= 2 && slices.ContainsFunc(s.rows, leads),
+		len(s.rows) >= distinctRecords && s.keyWidth() == 1 && len(cells[0].text) >= 4 && leads(s.rows[len(s.rows)-1]):
+		return found.doubt("the part rewrites a record that is committed")
+	}
+	return found
+}
+
+// afterFragment doubts a numbered record that does not follow the one that the seam has ended.
+func (r *rowSeam) afterFragment(found reading, cells []cell) reading {
+	last, ok := r.numberedFromStart()
+	n, isNumber := leadingNumber(cells)
+	if ok && isNumber && len(cells) > 1 && n != last+2 && !r.last.stopped && !r.lenient() {
+		return found.doubt(fmt.Sprintf("the records are numbered, and %d follows %d", n, last+1))
+	}
+	return found
+}
+
+// numberedFromStart returns the number of the last record, if all so far are numbered without a gap.
+func (r *rowSeam) numberedFromStart() (int, bool) {
+	s := r.samples()
+	if len(s.rows) < serialRecords || !s.serial() {
+		return 0, false
+	}
+	first, ok := leadingNumber(s.first)
+	last, _ := leadingNumber(s.rows[len(s.rows)-1])
+	return last, ok && last-first == r.records.noted-1
+}

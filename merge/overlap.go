@@ -1,0 +1,189 @@
+package merge
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+const (
+	needleSize = 128 // overlaps up to this long are tried one by one, longer ones searched for
+	phraseSize = 12  // the least overlap that counts if it begins a word
+	chanceSize = 20  // the least that counts wherever it begins
+	loopSize   = 1024
+)
+
+// A match is how the start of a text repeats the text before the seam.
+type match struct {
+	lengths  []int // of the overlaps that reach the cut, longest first
+	echo     int   // where the repeat ends, if the text is nothing else
+	anchored int   // the length of a repeat that covers the committed text and then differs
+	strays   bool  // a long repeat differs inside the committed text
+}
+
+// match compares text with the end of the document, with its latest records and with its start.
+// The record under way begins at start.
+func (s *seam) match(text []byte, start int) match {
+	var m match
+	if len(text) < needleSize {
+		s.more()
+	}
+	longest := 0
+	try := func(at int, boundary bool) {
+		if at >= len(s.before) || len(text) == 0 || s.before[at] != text[0] {
+			return
+		}
+		switch n := commonPrefix(s.before[at:], text); {
+		case at+n == len(s.before):
+			longest = max(longest, n)
+		case n == len(text) && !s.final:
+			s.short = true
+		case !boundary || n < phraseSize || s.followedBefore(at, start):
+		case n == len(text):
+			if start < len(s.before) || n >= needleSize || s.records.endsIn(at+1, at+n+1) > 0 || at+n >= s.done {
+				m.echo = max(m.echo, at+n)
+			}
+		case at+n >= s.done && s.done-at >= phraseSize:
+			m.anchored = max(m.anchored, s.done-at)
+		case at < s.done:
+			m.strays = m.strays || n >= needleSize || at <= s.origin && bytes.IndexByte(text[:n], '\n') >= 0
+		}
+	}
+	for _, at := range [...]int{0, scan.SkipBOM(s.before), s.origin, start} {
+		try(at, true)
+	}
+	if s.last.echo > 0 {
+		try(s.last.echo, true)
+	}
+	for _, record := range s.records.recent() {
+		try(record.start, true)
+	}
+	for _, at := range s.occurrences(text) {
+		try(at, at == 0 || s.before[at-1] == '\n')
+	}
+	if longest > needleSize {
+		m.lengths = append(m.lengths, longest)
+		if k := len(s.before) - start; k > needleSize && k < longest && bytes.HasPrefix(text, s.before[start:]) {
+			m.lengths = append(m.lengths, k)
+		}
+	}
+	for k := min(needleSize, len(text), len(s.before)); k > 0; k-- {
+		if text[k-1] == s.before[len(s.before)-1] && bytes.HasSuffix(s.before, text[:k]) {
+			m.lengths = append(m.lengths, k)
+		}
+	}
+	if m.echo > 0 && (longest == len(text) || period(text) > 0 || s.records.twinRate(s.before) > 0 && len(text) < needleSize) {
+		m.echo = 0
+	}
+	return m
+}
+
+// lookBack is the text that is searched for repeats. Its size follows that of the parts, which keeps merging linear.
+func (s *seam) lookBack() []byte {
+	size := max(8<<10, s.last.size+firstWindow)
+	if len(s.before) <= maxWindow {
+		size = maxWindow
+	}
+	return s.before[max(len(s.before)-size, 0):]
+}
+
+// occurrences returns where the start of text has been seen, unless that is so often that it shows nothing.
+func (s *seam) occurrences(text []byte) []int {
+	if len(text) < needleSize {
+		return nil
+	}
+	var found []int
+	for rest := s.lookBack(); len(found) < 3; {
+		i := bytes.Index(rest, text[:needleSize])
+		if i < 0 {
+			return found
+		}
+		found, rest = append(found, len(s.before)-len(rest)+i), rest[i+1:]
+	}
+	return nil
+}
+
+// followedBefore reports whether the text at an offset came after the very words that the cut ends in,
+// in which case seeing it again is no sign of a repeat.
+func (s *seam) followedBefore(at, start int) bool {
+	context := s.before[max(min(start, len(s.before)-48), len(s.before)-needleSize, 0):]
+	return bytes.HasSuffix(s.before[:at], context)
+}
+
+// habitual reports whether the document might well hold its last k bytes twice in a row.
+func (s *seam) habitual(text []byte, k int) bool {
+	overlap, earlier, later := text[:k], s.before[:len(s.before)-k], text[k:]
+	if k < maxWindow && len(later) < min(k, needleSize) {
+		s.more()
+	}
+	switch {
+	case len(earlier) <= s.origin && k >= chanceSize && period(overlap) == 0 && s.records.count > 1:
+		return false // the whole document again
+	case period(overlap) > 0 && (k <= loopSize || len(earlier) > s.origin), bytes.HasSuffix(earlier, overlap):
+		return true
+	case bytes.HasPrefix(later, overlap[:min(k, needleSize)]):
+		return !s.asked(k)
+	case k <= needleSize && bytes.Contains(s.lookBack(), slices.Concat(overlap, overlap)):
+		return true
+	}
+	spanned := s.records.endsIn(len(earlier)+1, len(s.before)+1)
+	return spanned > 0 && math.Pow(s.records.twinRate(s.before), float64(spanned)) > 1e-4 && !s.asked(k)
+}
+
+// asked reports whether an overlap is the very echo that the writer was asked for, and is known to give.
+func (s *seam) asked(k int) bool {
+	return s.opts.Guided && s.last.habit != resuming && s.anchor() < s.done && s.anchor() == len(s.before)-k
+}
+
+// overlapping is the reading that leaves out the first k bytes.
+func (s *seam) overlapping(k int, r rank, reason string) reading {
+	return reading{keep: len(s.before), skip: k, rank: r, reason: reason, habit: repeating}
+}
+
+// echoing is the reading of a text that holds nothing new.
+func (s *seam) echoing(text []byte, end int) reading {
+	r := s.overlapping(len(text), proven, "only repeats earlier text")
+	r.echo = end
+	return r
+}
+
+// restarting is the reading of a text that begins with the k bytes of the cut record.
+// That proves the place only if other records do not begin so.
+func (s *seam) restarting(text []byte, k int) reading {
+	r := s.overlapping(k, restarts, "writes the cut record again")
+	alike := func(record span) bool { return bytes.HasPrefix(s.before[record.start:record.end], text[:k]) }
+	if len(bytes.TrimSpace(text[:k])) >= 8 && !slices.ContainsFunc(s.records.recent(), alike) {
+		r.rank = proven
+	}
+	return r
+}
+
+// period returns the size of the unit that the end of text repeats at least twice, or 0.
+func period(text []byte) int {
+	text = text[max(len(text)-loopSize, 0):]
+	for p := 1; p <= len(text)/2; p++ {
+		if text[p] == text[0] && bytes.Equal(text[p:], text[:len(text)-p]) {
+			return p
+		}
+	}
+	return 0
+}
+
+// loops reports whether a long text is one unit over and over.
+func loops(text []byte) bool {
+	p := period(text)
+	return len(text) >= firstWindow && p > 0 && p <= len(text)/8
+}
+
+func commonPrefix(a, b []byte) int {
+	n, i := min(len(a), len(b)), 0
+	for i+64 <= n && bytes.Equal(a[i:i+64], b[i:i+64]) {
+		i += 64
+	}
+	for i < n && a[i] == b[i] {
+		i++
+	}
+	return i
+}

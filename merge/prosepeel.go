@@ -1,0 +1,216 @@
+package merge
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// sureRemark is the evidence at which a line is removed although nothing after it overlaps.
+const sureRemark = 4
+
+// peel finds what may stand before the text of a part.
+func (p *proseSeam) peel(at int) layer {
+	text := p.head[at:]
+	if n := blankLines(text); n > 0 {
+		return p.blanks(n, at)
+	}
+	line := p.line(text)
+	if len(line) == 0 {
+		return layer{}
+	}
+	if f, ok := fence.Parse(line); ok && len(line) < len(text) {
+		return p.fenceLayer(f, line, text[len(line):])
+	}
+	if p.table != nil {
+		if n := p.table.repeatedHead(text); n > 0 {
+			if p.remarks >= 0 && p.remarks < sureRemark && p.table.rest(nil).state != open || p.remarks >= 0 && p.remarks < sureRemark && scan.Blank(p.fragment) {
+				return layer{} // prose before it makes it a second table
+			}
+			return layer{size: n, needs: doubted}
+		}
+	}
+	if l := p.continuedHeading(line); l.size > 0 {
+		return l
+	}
+	if l := p.ellipsis(text, p.code()); l.size > 0 && (l.size < len(line) || !bytes.ContainsFunc(line, inWord)) {
+		return l
+	}
+	if l := p.remark(text, line, at); l.size > 0 {
+		return l
+	}
+	if n := indentation(text); n > 0 && !scan.Blank(p.fragment) {
+		return layer{size: n, needs: proven}
+	}
+	return layer{}
+}
+
+func (p *proseSeam) blanks(n, at int) layer {
+	l := layer{size: n, needs: never}
+	switch {
+	case p.table != nil && (scan.Blank(p.fragment) || bytes.Count(p.head[at:at+n], []byte("\n")) > 1) && p.table.rule.end > 0:
+		l.needs = fits // only a row can fit, and a blank line would cut it off from its table
+	case scan.Blank(p.fragment) || len(p.fragment) >= chanceSize:
+		l.needs = proven
+	}
+	return l
+}
+
+// remark returns the layer of a line that may talk about the document. The evidence is added up:
+// its shape, a blank line after it, a clash with the cut sentence and, last, its words.
+func (p *proseSeam) remark(text, line []byte, at int) layer {
+	level, _ := scan.Heading(line)
+	_, listed := scan.ListItem(line)
+	if len(line) > scan.MaxChatter || len(line) == len(text) || level > 0 || listed || edged(line) || p.remarks >= 0 && p.remarks < 2 {
+		return layer{}
+	}
+	cues, chatter := p.cued(line), scan.Chatter(line)
+	if first := firstRune(line); unicode.IsLower(first) && (cues == 0 || !scan.Blank(p.fragment)) || scan.IsSpace(line[0]) && (cues == 0 || !p.code()) {
+		return layer{}
+	}
+	evidence := 0
+	if scan.Introduces(line) || scan.Placeholder(line) {
+		evidence++
+	}
+	if p.setOff(text, line) && (chatter || inWord(firstRune(line)) || cues > 0) {
+		evidence++
+	}
+	rest := text[len(line):]
+	rest = rest[blankLines(rest):]
+	if at == 0 && chatter && p.clashes(text) {
+		evidence++
+		if unicode.IsLower(firstRune(rest)) || bytes.HasPrefix(rest, []byte(" ")) && indentation(rest) == 1 {
+			evidence++
+		} else {
+			evidence = max(evidence, 2)
+		}
+	}
+	if cues > 0 && len(line) <= 120 {
+		evidence += cues + 1
+		if len(line) <= 32 && !scan.Sentence(line) {
+			evidence++
+		}
+	}
+	l := layer{size: len(line), remark: string(bytes.TrimSpace(line))}
+	switch {
+	case evidence >= sureRemark:
+		l.needs = doubted
+	case p.table != nil && p.table.rule.end > 0 && (chatter || evidence > 0):
+		l.needs = fits
+	case evidence >= 2:
+		l.needs = restarts
+	case evidence == 1 || chatter && at > 0:
+		l.needs = proven
+	case chatter:
+		l.needs = never
+	default:
+		return layer{}
+	}
+	p.remarks = max(p.remarks, evidence)
+	return l
+}
+
+// continuedHeading returns the layer of a heading that names an open section again.
+func (p *proseSeam) continuedHeading(line []byte) layer {
+	level, title := scan.Heading(line)
+	if level == 0 {
+		return layer{}
+	}
+	within := 7
+	for i, heading := range slices.Backward(p.doc.headings) {
+		depth, open := scan.Heading(p.before[heading.start:heading.end])
+		if depth >= within {
+			continue
+		}
+		within = depth
+		mark, ok := bytes.CutPrefix(title, open)
+		if mark = bytes.TrimSpace(mark); !ok || len(open) == 0 || len(mark) > 0 && alphanumeric(firstRune(mark)) && p.cued(mark) == 0 {
+			continue
+		}
+		l := layer{size: len(line), needs: restarts}
+		midLine := bytes.ContainsFunc(p.fragment, alphanumeric) && p.fragment[0] != '#'
+		switch {
+		case p.cued(mark) > 0, midLine && (scan.Placeholder(mark) || len(mark) == 0):
+			l.needs = doubted
+		case p.table != nil && len(mark) > 0 && scan.Blank(p.fragment) && i == len(p.doc.headings)-1 && line[0] == p.head[0]:
+			l.needs = fits
+		}
+		if l.needs < restarts {
+			p.remarks = sureRemark
+		}
+		return l
+	}
+	return layer{}
+}
+
+// fenceLayer returns the layer of a fence that opens again what is open, or wraps the part.
+func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
+	if cut := bytes.TrimSpace(p.fragment); len(cut) > 0 && cut[len(cut)-1] == f.Char && len(bytes.Trim(cut, string(f.Char))) == 0 {
+		return layer{} // the marks may belong together
+	}
+	l, open := layer{size: len(line), needs: restarts}, p.at.fence
+	midLine := !scan.Blank(p.fragment)
+	if !midLine {
+		l.needs = proven
+	}
+	switch {
+	case open.Len == 0:
+		if !p.at.wrapped {
+			l.wrapper = f
+		}
+		cutShort := midLine && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') && p.fragment[0] != '#' && !isFence(p.fragment)
+		switch {
+		case isMarkdown(f) && (p.at.wrapped || midLine || !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end])):
+			l.needs = doubted
+		case cutShort && (p.remarks >= 0 || p.code() || unicode.IsLower(firstRune(rest)) && f.Info == ""), p.doc.verbatim && (midLine || p.remarks >= 0) && scan.MayBeData(p.before):
+			l.needs = doubted
+		case p.table != nil && p.table.rule.end > 0:
+			l.needs = fits
+		}
+	case f.Char != open.Char || f.Len < open.Len:
+		// It can neither close nor reopen the block, unless what follows shows otherwise.
+		if !midLine && p.remarks < 2 {
+			return layer{}
+		}
+	case f.Info != "":
+		if !isMarkdown(open) || isMarkdown(f) || midLine {
+			l.needs = doubted
+		}
+	case p.remarks >= 2 || !p.closes(rest):
+		l.needs, l.then = doubted, func() { p.doc.guessed = true }
+	case !midLine && !scan.Blank(firstLine(rest)):
+		p.doc.guessed = p.doc.guessed || p.cut && !p.opts.Guided
+	}
+	return l
+}
+
+// closes reports whether a bare fence ends the open block, to judge by whether the fences after it then pair up.
+func (p *proseSeam) closes(rest []byte) bool {
+	if scan.Blank(p.line(rest)) && scan.Blank(p.fragment) {
+		return true
+	}
+	inside, bare := false, 0
+	for line := range bytes.Lines(rest[:min(len(rest), maxWindow)]) {
+		f, ok := fence.Parse(line)
+		switch {
+		case !ok || f.Char != p.at.fence.Char:
+		case f.Info != "":
+			return !inside
+		default:
+			inside = !inside
+			bare++
+		}
+	}
+	if len(rest) < 4*maxQuote || bare > 0 {
+		p.more()
+	}
+	if p.final && !p.cut {
+		return !inside
+	}
+	// With no end to count from, a block is known to be open again by a first fence that only a blank line follows.
+	_, after, found := bytes.Cut(rest, []byte("\n"+p.at.fence.Closer()+"\n"))
+	return !found || !scan.Blank(firstLine(after))
+}

@@ -1,0 +1,236 @@
+package merge
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// A proseSeam is a seam in Markdown or plain text.
+type proseSeam struct {
+	*seam
+	doc      *prose
+	at       proseState
+	fragment []byte // the line under way, or its end if it is very long
+	table    *tableRows
+	rows     *rowSeam
+	remarks  int // how sure it is that the lines peeled so far are remarks; -1 before the first
+}
+
+func (p *prose) judge(s *seam) reading {
+	ps := &proseSeam{seam: s, doc: p, at: p.live, remarks: -1}
+	if p.givesWay(s.merger) || s.last.stopped && s.opts.Records > 0 && p.base.table.pipes > 0 && scan.Blank(s.buf[s.done:]) {
+		s.before, ps.at = s.buf[:s.done], p.base
+	}
+	ps.fragment = s.before[max(ps.at.line, len(s.before)-maxSampled):]
+	if t := ps.at.table; t.pipes > 0 && (scan.Blank(ps.fragment) || edged(ps.fragment) || !t.edged && t.rule.end > 0) {
+		ps.table = &tableRows{seam: s, proseTable: t, fragment: s.before[ps.at.line:]}
+		if ps.rows = newRowSeam(s, ps.table, ps.at.line); t.rule.end == 0 {
+			ps.rows.sample = &sample{}
+		}
+	}
+	return s.choose(ps.read, ps.peel)
+}
+
+func (p *proseSeam) read(text []byte) reading {
+	if len(text) == 0 {
+		p.more()
+		return reading{}
+	}
+	if p.rows != nil {
+		return p.readRow(text)
+	}
+	return p.readText(text)
+}
+
+// readRow reads text in a table, which may also end here, or have a row with cells left out.
+func (p *proseSeam) readRow(text []byte) reading {
+	r := p.rows.read(text)
+	switch exact := p.table.rest(text); {
+	case r.rank > odd || r.rank == doubted && p.table.rule.end > 0 || len(text) < len(p.head):
+		return r
+	case exact.state == aside:
+		return p.readText(text)
+	case p.table.rule.end == 0:
+		return p.readText(text) // one line with pipes need not be a table
+	case scan.Pipes(p.fragment)+scan.Pipes(text[:exact.size]) < p.table.pipes && !p.clashes(text):
+		r = p.exact()
+		r.rank = odd
+	}
+	return r
+}
+
+func (p *proseSeam) readText(text []byte) reading {
+	m := p.match(text, p.at.unit)
+	if m.echo > 0 {
+		return p.echoing(text, m.echo)
+	}
+	r, unsure := p.byOverlap(text, m.lengths)
+	switch {
+	case r.rank > unfit:
+	case m.anchored > 0 && !scan.Blank(p.before[p.done:]) && !p.natural(text):
+		r = p.afterAnchor(text, m.anchored)
+	case m.strays && !unsure && (!p.natural(text) || p.startsOver(text)):
+		r = p.onNewLine().doubt("the part goes back to earlier text and then differs from it")
+	default:
+		if r = p.reworded(text); r.rank == unfit {
+			r = p.junction(text)
+		}
+	}
+	r.unsure = r.unsure || unsure
+	if item, ok := scan.ListItem(text); ok && r.skip == 0 && (r.insert != "" || scan.Blank(p.before[min(p.at.line, r.keep):r.keep])) {
+		if last := p.lastItem(); item.Ordered() && last.Ordered() && item.Indent == last.Indent && item.Number == 1 && last.Number > 1 && p.at.fence.Len == 0 {
+			r.renumbered = fmt.Sprintf("the list goes on with 1 after %d", last.Number)
+		}
+	}
+	return r
+}
+
+func (p *proseSeam) startsOver(text []byte) bool {
+	start := p.before[scan.SkipBOM(p.before):]
+	return commonPrefix(start, text) >= max(len(firstLine(start)), phraseSize)
+}
+
+// lastItem returns the list item that the text before the seam ends in.
+func (p *proseSeam) lastItem() scan.Item {
+	if item, ok := scan.ListItem(p.fragment); ok {
+		return item
+	}
+	return p.at.item
+}
+
+// byOverlap takes the longest overlap that is no chance. Unsure says that one was left in, as likely data.
+func (p *proseSeam) byOverlap(text []byte, lengths []int) (_ reading, unsure bool) {
+	for _, k := range lengths {
+		at := len(p.before) - k
+		lineStart := at == 0 || p.before[at-1] == '\n' || at == scan.SkipBOM(p.before)
+		switch {
+		case at == p.at.line && k < chanceSize, at == p.at.unit && k < chanceSize && !unspaced(firstRune(text)):
+			if p.restartsLine(text, k) {
+				r := p.restarting(text, k)
+				if utf8.RuneCount(bytes.TrimSpace(text[:k])) < 3 {
+					r.rank = fits
+				}
+				return r, unsure
+			}
+		case k >= phraseSize && p.habitual(text, k):
+			unsure = unsure || p.boundary(at) && bytes.ContainsFunc(text[:k], alphanumeric) || lineStart && k >= chanceSize
+		case at == p.at.line:
+			return p.restarting(text, k), unsure
+		case at < p.at.line && k < chanceSize && (text[0] == '\n' || text[0] == '\r'):
+			// The next line may well begin as this one does.
+		case lineStart && at < p.at.line && k >= 8 && !scan.Blank(p.fragment) && !p.habitual(text, k), p.repeatsWords(text, k):
+			return p.overlapping(k, wordRank(k), "repeats the last words"), unsure
+		}
+	}
+	return reading{}, unsure
+}
+
+// restartsLine reports whether a short line or sentence, which text begins with, is written again.
+func (p *proseSeam) restartsLine(text []byte, k int) bool {
+	cut := text[:k]
+	marks := len(text) - len(bytes.TrimLeft(text, string(cut[k-1:])))
+	begins := func(start []byte) bool {
+		start = slices.Concat([]byte("\n"), start)
+		return bytes.Contains(p.lookBack(), start) || bytes.Contains(text[:min(len(text), firstWindow)], start)
+	}
+	doubled := slices.Concat(cut, text[:min(k+1, len(text))])
+	switch trimmed := bytes.TrimSpace(cut); {
+	case len(trimmed) == 0:
+		return p.reindents(text, k, begins)
+	case len(bytes.Trim(trimmed, "#")) == 0 && cut[k-1] == '#':
+		return k+marks > 6 || k > 1 && k+marks > p.headingLevel()+1
+	case marks >= k && (cut[0] == '`' || cut[0] == '~'):
+		return marks >= 3 && k+marks != p.at.fence.Len && !begins(slices.Concat(cut, text[:marks]))
+	case len(firstWord(cut)) == k && !unspaced(firstRune(cut)):
+		return p.restartsWord(text, k) && period(cut) == 0
+	case begins(doubled):
+		return false
+	case unicode.IsDigit(firstRune(trimmed)) && len(bytes.TrimFunc(trimmed, unicode.IsDigit)) == 0:
+		item, ok := scan.ListItem(text)
+		return ok && item.Number == p.at.item.Number+1
+	case period(trimmed) > 0 || utf8.RuneCount(trimmed) < 3:
+		_, listed := scan.ListItem(text)
+		return cut[k-1] == ' ' && period(cut) == 0 || listed && cut[0] != '*' || string(cut) == "**" && marks == 2
+	}
+	return !p.habitual(text, k)
+}
+
+// reindents reports whether the indentation that was cut is written again: twice, it would be deeper than any seen or called for.
+func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool {
+	above := p.before[p.at.previous.start:p.at.previous.end]
+	own, previous := indentation(text), indentation(above)
+	opens := bytes.ContainsRune([]byte(":{(["), lastRune(bytes.TrimSpace(above)))
+	if opens {
+		return own > previous && previous > 0 && k+own > 2*previous && !begins(slices.Concat(text[:k], text[:own]))
+	}
+	_, listed := scan.ListItem(text)
+	return own == previous && own < len(text) && !scan.IsSpace(text[own]) && (!listed && p.last.habit == repeating || !listed && !begins(slices.Concat(text[:k], text[:own])) && k == own)
+}
+
+func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
+
+func (p *proseSeam) headingLevel() int {
+	if len(p.doc.headings) == 0 {
+		return 1
+	}
+	last := p.doc.headings[len(p.doc.headings)-1]
+	level, _ := scan.Heading(p.before[last.start:last.end])
+	return level
+}
+
+// afterAnchor reads text whose first n bytes repeat the end of the committed text, and which then differs from what is held.
+func (p *proseSeam) afterAnchor(text []byte, n int) reading {
+	r := reading{keep: p.done, skip: n, rank: proven, reason: "repeats the last lines and rewrites the cut one", habit: repeating}
+	held, rest := squeeze(p.before[p.done:min(len(p.before), p.done+maxQuote)]), squeeze(text[n:min(len(text), n+maxQuote)])
+	if same := commonPrefix(held, rest); same < min(len(held), 4) {
+		return r.doubt("the cut line is abandoned, and another begins")
+	}
+	return r
+}
+
+// reworded reads text that begins as the cut sentence or line does, and then differs from it.
+func (p *proseSeam) reworded(text []byte) reading {
+	start := max(p.at.unit, p.done)
+	cut := p.before[start:]
+	if len(cut) > maxSampled || scan.Blank(cut) {
+		return reading{}
+	}
+	old, fresh := cut[indentation(cut):], text[indentation(text):]
+	same := commonPrefix(old, fresh)
+	was, wasItem := scan.ListItem(cut)
+	item, isItem := scan.ListItem(text)
+	r := reading{keep: start, rank: restarts, reason: "rewrites the cut line", habit: repeating}
+	if start > p.at.line {
+		r.skip = indentation(text)
+	}
+	previous := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
+	switch {
+	case same == len(old) && same >= phraseSize && !p.habitual(fresh, same):
+		return r // only the indentation differs
+	case wasItem && isItem && was.Ordered() && was.Number == item.Number && was.Number > 1 && same > was.Len-was.Indent+2:
+		return r
+	case same < phraseSize || same == len(old) || indentation(text) > 0 && indentation(cut) == 0:
+		return reading{}
+	case p.natural(text) && (same < chanceSize || unicode.IsLower(firstRune(old)) || unspaced(firstRune(old)) || p.code()):
+		return reading{}
+	case start == p.at.line && commonPrefix(previous, fresh)+3 >= same:
+		return reading{} // the lines all begin alike
+	case scan.Sentence(old) || wasItem && !bytes.ContainsRune(old[same:], ' ') && len(old)-same > 1 && p.last.habit != repeating:
+		return reading{} // it looks whole
+	}
+	return r
+}
+
+// onNewLine is the reading that ends the cut line and begins another.
+func (p *proseSeam) onNewLine() reading {
+	r := p.exact()
+	if !scan.Blank(p.fragment) {
+		r.insert, r.reason = lineEnd(p.before), "a line end was missing"
+	}
+	return r
+}

@@ -1,0 +1,124 @@
+package merge
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// cues are stems of what writers say when they take up a text again. A remark is known first by not
+// fitting the document; these only tip the balance where it would fit either way.
+var cues = strings.Split("continuing|continued|continuation|cont.|cont'd|left off|cut off|cut-off|cutoff|the rest|remainder|"+
+	"apolog|sorry|resuming|picking up|truncat|continuaci|continuando|continuaç|continuazione|continúo|el resto|o resto|il resto|disculp|"+
+	"desculp|la suite|(suite|le reste|désolé|fortsetzung|fortgesetzt|der rest|weiter geht|geht es weiter|entschuldig|vervolg|fortsättning|"+
+	"ciąg dalszy|devamı|lanjutan|tiếp theo|продолж|продовж|остальн|извин|συνέχεια|المتابعة|تكملة|המשך|जारी|ต่อจาก|続き|残り|继续|繼續|(续|（续|剩余|抱歉|계속|이어서|나머지", "|")
+
+// cued counts the signs that a line speaks of the cut.
+func (s *seam) cued(line []byte) int {
+	text := strings.ToLower(string(bytes.TrimSpace(line)))
+	if text == strings.ToLower(s.last.remark) && text != "" {
+		return 2
+	}
+	n := 0
+	for _, cue := range cues {
+		if strings.Contains(text, cue) {
+			n++
+		}
+	}
+	return min(n, 2)
+}
+
+// setOff reports whether a blank line or a fence follows the line that text begins with, and then something more.
+func (s *seam) setOff(text, line []byte) bool {
+	rest := text[len(line):]
+	next := s.line(rest)
+	_, fenced := fence.Parse(next)
+	return (fenced || scan.Blank(next)) && !scan.Blank(rest[len(next):])
+}
+
+// ellipsis returns the layer of dots, or of a bracketed label, by which a writer shows that it is going on.
+func (s *seam) ellipsis(text []byte, code bool) layer {
+	if n := s.label(text); n > 0 {
+		return layer{size: n, needs: doubted}
+	}
+	n := scan.Ellipsis(text)
+	if n == 0 {
+		return layer{}
+	}
+	left, right := lastRune(s.before), firstRune(text[n:])
+	glued := alphanumeric(right) && (alphanumeric(left) || !code && (left == ' ' || left == ','))
+	if glued && n == 3 && !s.usesEllipses(text[:n], text[n:]) {
+		return layer{size: n, needs: doubted}
+	}
+	if right == ' ' && !bytes.HasSuffix(s.before, []byte(" ")) && len(s.match(text[n:], len(s.before)).lengths) > 0 {
+		return layer{size: n, needs: restarts}
+	}
+	return layer{size: n + scan.Space(text[n:]), needs: restarts}
+}
+
+// usesEllipses reports whether the document has its own ellipses directly before words.
+func (s *seam) usesEllipses(mark, after []byte) bool {
+	for _, text := range [][]byte{s.lookBack(), after[:min(len(after), firstWindow/2)]} {
+		for {
+			i := bytes.Index(text, mark)
+			if i < 0 {
+				break
+			}
+			if inWord(lastRune(text[:i])) && inWord(firstRune(text[i+len(mark):])) {
+				return true
+			}
+			text = text[i+len(mark):]
+		}
+	}
+	return false
+}
+
+// label returns the length of a mark such as "(continued)" that has text after it on its line.
+func (s *seam) label(text []byte) int {
+	if len(text) == 0 || text[0] != '(' && text[0] != '[' {
+		return 0
+	}
+	end := bytes.IndexAny(text[:min(len(text), 48)], ")]\n\"") + 1
+	if end == 0 || !scan.Placeholder(text[:end]) || s.cued(text[:end]) == 0 || end+1 >= len(text) || text[end] != ' ' {
+		return 0
+	}
+	if alphanumeric(lastRune(s.before)) && s.uses(firstWord(text[end+1:]), false) > 0 {
+		return end
+	}
+	if scan.IsSpace(s.before[len(s.before)-1]) && s.cued(s.lookBack()) > 0 {
+		return 0 // the document has such labels of its own
+	}
+	return end + 1
+}
+
+// dataRemark returns the layer of a line that talks about CSV or JSON. Spaced says that the data has blank lines of its own.
+func (s *seam) dataRemark(text []byte, spaced bool) layer {
+	line := s.line(text)
+	if len(line) > scan.MaxChatter || !bytes.HasSuffix(line, []byte("\n")) || !bytes.ContainsFunc(line, unicode.IsLetter) && !scan.Placeholder(line) {
+		return layer{}
+	}
+	l := layer{size: len(line), remark: string(bytes.TrimSpace(line))}
+	setOff, tight := s.setOff(text, line) && !spaced, scan.Tight(line) > 0
+	signs := min(s.cued(line), 1)
+	if scan.Introduces(line) || scan.Placeholder(line) {
+		signs++
+	}
+	switch {
+	case tight && signs == 0 && !setOff, unicode.IsLower(firstRune(line)) && signs == 0:
+		return layer{}
+	case !tight && signs > 0 && (setOff || signs > 1):
+		l.needs = doubted
+	case !tight && (signs > 0 || setOff):
+		l.needs = restarts
+	case scan.Chatter(line):
+		l.needs = proven
+	case setOff || signs > 0:
+		l.needs = never
+	default:
+		return layer{}
+	}
+	return l
+}

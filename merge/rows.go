@@ -1,0 +1,325 @@
+package merge
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// A table is the grammar of records that have cells: CSV rows, Markdown table rows or JSON elements.
+type table interface {
+	// rest reads text as the rest of the record under way, or as the next record if there is none.
+	rest(text []byte) piece
+	// next reads text as a new record in the place of the one under way.
+	next(text []byte) piece
+	cells(record []byte) []cell
+	// gap returns the length of what stands between a record and the one that follows in text.
+	gap(text []byte) int
+	// separator is what a new record needs before it. With ended, the record under way stays.
+	separator(ended bool) string
+}
+
+// A piece is the text that a table has read.
+type piece struct {
+	size    int
+	state   state
+	unsound bool // the text goes wrong further on
+}
+
+type state uint8
+
+const (
+	broken state = iota
+	aside        // not a record, but it may follow the last
+	open         // unfinished
+	full         // unfinished, and a record if it ended here
+	whole
+)
+
+const maxSampled = 16 << 10 // the longest record whose cells are looked at
+
+// A rowSeam is a seam inside a table.
+type rowSeam struct {
+	*seam
+	table    table
+	start    int // of the record under way
+	fragment []byte
+	sample   *sample
+	unique   bool // leading cells are keys, which cannot repeat
+}
+
+func newRowSeam(s *seam, t table, start int) *rowSeam {
+	return &rowSeam{seam: s, table: t, start: start, fragment: s.before[start:]}
+}
+
+// ended waits for the end of an unfinished piece, or ends it where the writer stopped.
+func (r *rowSeam) ended(p piece) piece {
+	if p.state == open || p.state == full {
+		r.more()
+	}
+	if p.state == full && r.final && !r.cut {
+		p.state = whole
+	}
+	return p
+}
+
+func (r *rowSeam) rest(text []byte) piece {
+	return r.ended(r.table.rest(text[:min(len(text), maxWindow)]))
+}
+
+func (r *rowSeam) next(text []byte) piece {
+	return r.ended(r.table.next(text[:min(len(text), maxWindow)]))
+}
+
+// read returns the best reading of text: by overlap, then by repeated cells, then by structure alone.
+func (r *rowSeam) read(text []byte) reading {
+	if len(text) == 0 {
+		r.more()
+		return reading{}
+	}
+	m := r.match(text, r.start)
+	if m.echo > 0 {
+		return r.echoing(text, m.echo)
+	}
+	exact := r.rest(text)
+	best, unsure := r.byOverlap(text, m.lengths, exact)
+	if best.rank == unfit && !unsure {
+		best = r.byCells(text)
+	}
+	if best.rank == unfit {
+		best = r.byStructure(text, exact)
+	}
+	best.unsure = best.unsure || unsure
+	return best
+}
+
+// byOverlap weighs each overlap against going on from the cut. Unsure says that one was left in, as likely data.
+func (r *rowSeam) byOverlap(text []byte, lengths []int, exact piece) (_ reading, unsure bool) {
+	for _, k := range lengths {
+		over := r.rest(text[k:])
+		if over.state == broken && (exact.state != broken || k < chanceSize) || over.unsound && exact.state != broken && !exact.unsound {
+			continue
+		}
+		at := len(r.before) - k
+		switch {
+		case at < r.start && !r.spansRecords(text, k, exact):
+		case at < r.start && (unsure || r.habitual(text, k) || r.slight(k)):
+			unsure = unsure || r.boundary(at) || exact.state == broken
+		case at < r.start:
+			return r.overlapping(k, proven, "repeats the last records"), false
+		case at == r.start:
+			if found, ok := r.restart(text, over, exact); ok {
+				return found, unsure
+			}
+		case r.repeatsWords(text, k):
+			return r.overlapping(k, wordRank(k), "repeats the last words"), unsure
+		case exact.state == broken, exact.unsound && !over.unsound,
+			k >= 3 && r.boundary(at) && r.oddness(text[k:], over) == 0 && r.oddness(text, exact) > 0 && period(text[:k]) == 0:
+			return r.overlapping(k, fits, "repeats the last characters"), unsure
+		}
+	}
+	return reading{}, unsure
+}
+
+// spansRecords reports whether an overlap that reaches back into whole records is more than chance.
+func (r *rowSeam) spansRecords(text []byte, k int, exact piece) bool {
+	at := len(r.before) - k
+	if at <= r.origin || slices.ContainsFunc(r.records.recent(), func(s span) bool { return s.start == at }) {
+		return true
+	}
+	if r.table.gap(text) >= k {
+		return false
+	}
+	return k >= chanceSize || r.boundary(at) && (k >= phraseSize || exact.state == broken && r.next(text).state < open)
+}
+
+// slight reports whether an overlap is so short, and so little is known of the records, that it may be chance.
+func (r *rowSeam) slight(k int) bool {
+	return k < 8 && len(r.fragment) == 0 && r.records.noted < 8 && len(r.before)-k > r.origin && !r.samples().serial()
+}
+
+// restart decides whether text, which begins with the cut record, writes it again or happens to go on alike.
+func (r *rowSeam) restart(text []byte, over, exact piece) (reading, bool) {
+	k := len(r.fragment)
+	again := r.restarting(text, k)
+	if exact.state == broken {
+		// A record that lacks only its line end may have a twin, which a restart looks just like.
+		again.unsure = r.table.rest(nil).state == full && scan.Blank(text[k:k+over.size]) && r.records.twinRate(r.before) > 0
+		return again, true
+	}
+	gain := r.oddness(text, exact) - r.oddness(text[k:], over)
+	letters := bytes.ContainsFunc(r.fragment, unicode.IsLetter)
+	switch {
+	case gain >= 2, gain >= 0 && period(r.fragment) == 0 && (k >= 4 || k == 3 && letters):
+		return again, true
+	case gain <= -2, gain <= 0 && r.last.habit == resuming:
+		return reading{}, false
+	case gain >= 0 && (r.last.habit == repeating || letters && r.opts.Guided), gain > 0 && k >= 2:
+		return again, true
+	case gain < 0:
+		return reading{}, false
+	}
+	return r.exact().doubt("the part may go on from the cut or write the cut record again"), true
+}
+
+// byCells finds whole records that are repeated with other padding or quotes, or ahead of a reworded one.
+func (r *rowSeam) byCells(text []byte) reading {
+	p := r.next(text)
+	if p.state != whole || r.samples().repeats || r.slight(p.size) {
+		return reading{}
+	}
+	rows := r.samples().rows
+	from := r.samples().index(r.table.cells(text[:p.size]))
+	at := 0
+	for i := from; i >= 0 && i < len(rows); i++ {
+		if p = r.next(text[at:]); p.state != whole || !slices.Equal(rows[i], r.table.cells(text[at:at+p.size])) {
+			if i-from < 2 || r.lenient() {
+				return reading{}
+			}
+			return r.replacing().doubt("the part goes back to earlier records and then differs from them")
+		}
+		at += p.size
+		at += r.table.gap(text[at:])
+	}
+	if from < 0 {
+		return reading{}
+	}
+	if at == len(text) {
+		r.more()
+		return r.overlapping(at, proven, "only repeats earlier records")
+	}
+	exact := r.rest(text[at:])
+	found, _ := r.byOverlap(text[at:], r.match(text[at:], r.start).lengths, exact)
+	if found.rank == unfit {
+		found = r.byStructure(text[at:], exact)
+	}
+	if found.skip += at; found.rank > doubted {
+		found.rank, found.reason, found.habit = proven, "repeats the last records", repeating
+	}
+	return found
+}
+
+// lenient reports whether a record that was seen before is a matter for the duplicate check, and not for the seam.
+func (r *rowSeam) lenient() bool {
+	return r.opts.DropDuplicates || r.opts.watching() && r.last.stopped
+}
+
+// replacing is the reading in which a new record takes the place of the one under way.
+func (r *rowSeam) replacing() reading {
+	if r.start < r.done {
+		return r.exact()
+	}
+	return reading{keep: r.start, insert: r.table.separator(false), rank: fits}
+}
+
+// byStructure reads text that repeats nothing.
+func (r *rowSeam) byStructure(text []byte, exact piece) reading {
+	fresh := r.next(text)
+	switch {
+	case exact.state == aside && len(text) == len(r.head):
+		found := r.exact()
+		found.rank = odd
+		return found
+	case exact.state >= open && !r.swallows(text, exact) && !r.runsTogether(text, exact, fresh):
+		return r.goingOn(text, exact)
+	case fresh.state < open:
+		return reading{}
+	}
+	found, cells := r.replacing(), r.table.cells(text[:fresh.size])
+	switch {
+	case scan.Blank(r.fragment):
+		found.reason = "begins a new record"
+		return r.inOrder(found, cells, fresh)
+	case r.start >= r.done && r.rewrites(text, cells):
+		found.rank, found.reason, found.habit = restarts, "rewrites the cut record", repeating
+		return found
+	case r.table.rest(nil).state == full && (r.last.stopped || !r.samples().clipped(r.table.cells(r.fragment))):
+		found = r.exact()
+		found.insert, found.reason = r.table.separator(true), "the separator after the last record was missing"
+		return r.afterFragment(found, cells)
+	}
+	return found.doubt("the cut record is abandoned, and another begins")
+}
+
+// goingOn is the reading of text that grammatically completes the record under way.
+func (r *rowSeam) goingOn(text []byte, exact piece) reading {
+	found := r.exact()
+	if len(r.fragment) > maxSampled {
+		return found
+	}
+	cells := r.joined(text, exact)
+	if r.samples().foreign(cells) {
+		found.rank = odd
+	}
+	if !scan.Blank(r.fragment) {
+		found.habit = resuming
+	}
+	if len(r.table.cells(r.fragment)) > 1 {
+		return found // the record's place was settled before the cut
+	}
+	return r.inOrder(found, cells, exact)
+}
+
+func (r *rowSeam) joined(text []byte, p piece) []cell {
+	record := slices.Concat(r.fragment, text[:p.size])
+	return r.table.cells(record[r.table.gap(record):])
+}
+
+// oddness says how unlike its neighbours the record under way is, once text completes it.
+func (r *rowSeam) oddness(text []byte, p piece) int {
+	n := 0
+	if len(r.fragment) <= maxSampled {
+		n = r.samples().oddness(r.joined(text, p), p.state == whole)
+	}
+	if p.unsound {
+		n += 8
+	}
+	return n
+}
+
+// swallows reports whether the record under way stays open only by taking whole records for part of itself.
+func (r *rowSeam) swallows(text []byte, exact piece) bool {
+	if exact.state != open || scan.Blank(r.fragment) || len(r.fragment) > maxSampled || !r.samples().foreign(r.joined(text, exact)) {
+		return false
+	}
+	for range 2 {
+		p := r.next(text)
+		if p.state != whole || r.samples().foreign(r.table.cells(text[:p.size])) {
+			return false
+		}
+		text = text[p.size+r.table.gap(text[p.size:]):]
+	}
+	return true
+}
+
+// runsTogether reports whether two records of one cell each have lost the separator between them.
+func (r *rowSeam) runsTogether(text []byte, exact, fresh piece) bool {
+	if exact.state != whole || fresh.state != whole || r.table.gap(text) > 0 || scan.IsSpace(text[0]) || r.table.rest(nil).state != full {
+		return false
+	}
+	s, last, next := r.samples(), r.table.cells(r.fragment), r.table.cells(text[:fresh.size])
+	return r.last.stopped || len(s.rows) >= 4 && r.oddness(text, exact) >= 3 && s.oddness(last, true) <= 0 && s.strangeness(next, true) <= 0
+}
+
+// rewrites reports whether a new record is the cut one in other words: it has the same leading cells,
+// as many as it takes to tell records apart.
+func (r *rowSeam) rewrites(text []byte, cells []cell) bool {
+	if len(r.fragment) > maxSampled {
+		return commonPrefix(r.fragment, text) >= needleSize
+	}
+	if bytes.HasPrefix(squeeze(text[:min(len(text), 2*maxSampled)]), squeeze(r.fragment)) {
+		return true
+	}
+	cut, width := r.table.cells(r.fragment), r.samples().keyWidth()
+	if r.unique {
+		width = 1
+	}
+	return len(cut) > width && len(cells) >= width && slices.Equal(cut[:width], cells[:width])
+}
+
+// squeeze drops the padding and quotes by which two spellings of one record differ.
+func squeeze(text []byte) []byte {
+	return slices.DeleteFunc(slices.Clone(text), func(c byte) bool { return scan.IsSpace(c) || c == '"' })
+}

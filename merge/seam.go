@@ -1,0 +1,173 @@
+package merge
+
+import (
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// A seam is the head of a part, and the text that it has to meet.
+type seam struct {
+	*merger
+	before []byte // the buffer, less any tail that is to give way
+	head   []byte
+	final  bool // the head is the whole part
+	cut    bool
+	short  bool   // a rule needed more of the part than there is yet
+	words  []byte // the text around the seam in lower case, once it is needed
+}
+
+// A rank is how well a reading is supported.
+type rank uint8
+
+const (
+	unfit    rank = iota // the grammar rules it out
+	doubted              // content may be missing or doubled
+	odd                  // grammatical, but unlike its neighbours
+	fits                 // grammatical
+	restarts             // it begins the cut record again
+	proven               // overlap proves it
+	never                // above any reading
+)
+
+// A reading is one way to join a part: before[:keep] + insert + head[skip:].
+type reading struct {
+	keep, skip int
+	insert     string
+	rank       rank
+	reason     string
+	// unsure marks the reading that removes least, where an unasked repeat would look the same.
+	// A guided writer was told what to begin with, so only other writers are doubted for it.
+	unsure bool
+
+	echo       int // where the repeat ends, if the part is nothing else
+	habit      habit
+	remark     string
+	wrapper    fence.Fence
+	renumbered string
+	then       func() // run if the reading is taken
+}
+
+func (r reading) verdict() Verdict {
+	switch {
+	case r.rank <= doubted:
+		return Doubtful
+	case r.rank == proven:
+		return Verified
+	}
+	return Inferred
+}
+
+// doubt returns r as doubtful.
+func (r reading) doubt(reason string) reading {
+	r.rank, r.reason = doubted, reason
+	return r
+}
+
+// A layer is something at the start of a part that may not belong to the document.
+type layer struct {
+	size int
+	// needs is the rank at which what follows the layer overrules a reading that fits with the layer in it.
+	needs   rank
+	remark  string
+	wrapper fence.Fence
+	then    func()
+}
+
+const maxLayers = 12
+
+// choose reads the head as it is, then again under each layer that peel finds, and returns the best reading.
+func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) reading {
+	best := read(s.head)
+	peeled := layer{needs: never}
+	for range maxLayers {
+		if best.rank == proven || best.rank == restarts && best.skip > 0 && peeled.size == 0 {
+			break
+		}
+		l := layer{size: scan.SkipBOM(s.head[peeled.size:]), needs: doubted}
+		if l.size == 0 {
+			l = peel(peeled.size)
+		} else if scan.Blank(s.head[peeled.size+l.size:]) {
+			break
+		}
+		if l.size == 0 {
+			break
+		}
+		peeled = peeled.over(l)
+		r := read(s.head[peeled.size:])
+		if r.rank >= peeled.needs || best.rank < fits && r.rank > best.rank {
+			r.skip += peeled.size
+			r.remark, r.wrapper = peeled.remark, peeled.wrapper
+			if peeled.then != nil {
+				r.then = peeled.then
+			}
+			if best = r; r.rank >= fits {
+				peeled.needs = never // a further layer has to earn its own removal
+			}
+		}
+	}
+	return best
+}
+
+// over returns l with the next layer peeled too. One that is clearly foreign vouches for those before it.
+func (l layer) over(next layer) layer {
+	l.size, l.needs = l.size+next.size, min(l.needs, next.needs)
+	if next.remark != "" {
+		l.remark = next.remark
+	}
+	if next.wrapper.Len > 0 {
+		l.wrapper = next.wrapper
+	}
+	if next.then != nil {
+		l.then = next.then
+	}
+	return l
+}
+
+// vet applies the rules that hold for every format.
+func (s *seam) vet(r reading) reading {
+	switch {
+	case r.rank == unfit:
+		return s.asItIs(doubted, "no reading of the part fits the text before it")
+	case r.keep < s.done:
+		return s.asItIs(doubted, "the part rewrites text that is committed")
+	case r.rank == doubted:
+	case r.unsure && !s.opts.Guided:
+		return r.doubt("the text repeats itself here, so a repeat cannot be told from new data")
+	case s.last.echo > 0 && r.rank < restarts && !s.opts.Guided:
+		return r.doubt("the part before it ended inside a repeat, and this one does not take it up")
+	}
+	return r
+}
+
+// asItIs is the reading that only concatenates.
+func (s *seam) asItIs(r rank, reason string) reading {
+	return reading{keep: len(s.buf), rank: r, reason: reason}
+}
+
+// exact is the reading in which text goes on from the very byte.
+func (s *seam) exact() reading {
+	return reading{keep: len(s.before), rank: fits, reason: "goes on from the cut"}
+}
+
+// more asks for a longer head, if there can be one.
+func (s *seam) more() {
+	s.short = s.short || !s.final && len(s.head) < maxWindow
+}
+
+// line returns the line that text, a tail of the head, begins with. It waits for the end of any that could be a remark.
+func (s *seam) line(text []byte) []byte {
+	line, whole := scan.Line(text[:min(len(text), 2*scan.MaxChatter)])
+	if !whole && len(line) <= scan.MaxChatter {
+		s.more()
+	}
+	return line
+}
+
+// blankLines returns the length of the empty lines that text begins with.
+func blankLines(text []byte) int {
+	n := scan.Space(text)
+	for n > 0 && text[n-1] != '\n' {
+		n--
+	}
+	return n
+}

@@ -1,0 +1,64 @@
+package merge
+
+import (
+	"bytes"
+
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// maxSignOff is the most text after the data that is held back as a possible sign-off.
+const maxSignOff = 1024
+
+// strips reports whether what follows the data is set aside.
+func (m *merger) strips() bool { return m.bare() || m.wrapper.Len > 0 }
+
+// satisfied reports whether a count was asked for and has been reached.
+func (m *merger) satisfied(records int) bool { return m.opts.Records > 0 && !m.wanting(records) }
+
+// trail returns the end of a document whose data ends at end, and notes any sign-off that is set aside.
+func (m *merger) trail(end int, d *Document) int {
+	if !m.strips() || scan.Blank(m.buf[end:]) {
+		return len(m.buf)
+	}
+	d.SignOff = string(m.buf[end:])
+	return end
+}
+
+// isPlaceholder reports whether a trailer stands for records that were not written.
+func isPlaceholder(trailer []byte) bool {
+	space := scan.Space(trailer)
+	line, _ := scan.Line(trailer[space:])
+	dotted := bytes.Contains(line, []byte("...")) || bytes.Contains(line, []byte("…"))
+	return scan.Placeholder(line) && (dotted || blankLines(trailer) == 0)
+}
+
+// handOver reads the text from an offset as prose: it follows the data, or was never data.
+func (m *merger) handOver(at int) {
+	p := &prose{guest: true}
+	p.live = proseState{line: at, unit: at, pos: at, fence: m.outer, number: bytes.Count(m.buf[:at], []byte("\n"))}
+	p.base = p.live
+	m.g, m.outer = p, fence.Fence{}
+	m.records.reset()
+	m.commit(at)
+}
+
+// closeFence returns what ends an open code block after text.
+func closeFence(text []byte, f fence.Fence) string {
+	switch {
+	case f.Len == 0:
+		return ""
+	case bytes.HasSuffix(text, []byte("\n")):
+		return f.Closer() + "\n"
+	}
+	return "\n" + f.Closer() + "\n"
+}
+
+// lineEnd returns what ends the last line of text in the document's own style.
+func lineEnd(text []byte) string {
+	recent := text[max(len(text)-maxQuote, 0):]
+	if i := bytes.LastIndexByte(recent, '\n'); i > 0 && recent[i-1] == '\r' && !bytes.HasSuffix(text, []byte("\r")) {
+		return "\r\n"
+	}
+	return "\n"
+}
