@@ -14,11 +14,12 @@ import (
 
 // A request is the body of an attempt, and what it rests on.
 type request struct {
-	body    []byte
-	message string // the prompt, or "" if the task itself is sent
-	parent  string // the previous_response_id, the caller's own included
-	link    int    // the turn that the server is to go on from, or -1
-	unseen  int64  // a bound on the input tokens that are not in the body
+	body     []byte
+	message  string // the prompt, or "" if the task itself is sent
+	parent   string // the previous_response_id, the caller's own included
+	link     int    // the turn that the server is to go on from, or -1
+	itemized bool   // it replays output items, and not just their text
+	unseen   int64  // a bound on the input tokens that are not in the body
 }
 
 // compose builds the next request. Chaining and replaying differ only in which turns the server already has.
@@ -33,7 +34,7 @@ func (g *generation) compose(at merge.Point) (request, error) {
 			r.parent = g.turns[r.link].ResponseID
 			p.set("previous_response_id", r.parent)
 		}
-		p.setRaw("input", g.input(r, at))
+		p.setRaw("input", g.input(&r, at))
 		g.loosen(&p)
 	}
 	if g.next.maxTokens != t.maxTokens {
@@ -56,7 +57,7 @@ func (g *generation) lastLink() int {
 	return -1
 }
 
-func (g *generation) input(r request, at merge.Point) string {
+func (g *generation) input(r *request, at merge.Point) string {
 	var items []string
 	if r.link < 0 {
 		items = g.task.items()
@@ -69,7 +70,11 @@ func (g *generation) input(r request, at merge.Point) string {
 			if turn.prompt != "" {
 				items = append(items, messageItem("user", turn.prompt))
 			}
-			items = append(items, turn.items()...)
+			if output := turn.output.replayable(); output != nil && !g.next.textOnly {
+				items, r.itemized = append(items, output...), true
+			} else if turn.text != "" {
+				items = append(items, messageItem("assistant", turn.text))
+			}
 		}
 	}
 	if g.task.schema != nil {

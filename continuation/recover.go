@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/unabridged-go/unabridged/merge"
@@ -37,6 +39,7 @@ type plan struct {
 	history   History // never HistoryAuto
 	window    int     // bytes of the tail in a window
 	stream    bool
+	textOnly  bool // the server refused a replay of output items, such as reasoning sealed for another account
 	maxTokens int64
 	effort    string
 	reason    Reason
@@ -91,10 +94,20 @@ func (x *exchange) failed(err error) {
 		x.next.stream = false
 	case errors.Is(err, responses.ErrHistoryUnavailable) && x.unchain():
 	case errors.Is(err, responses.ErrContextFull) && x.narrow():
+	case x.itemized && rejected(err):
+		x.next.textOnly = true
 	case (errors.Is(err, responses.ErrInterrupted) || errors.Is(err, responses.ErrTransient)) && x.retry(err):
 	default:
 		x.giveUp(ErrProvider, err)
 	}
+}
+
+// rejected reports whether the server found fault with a request's body, and did not say of what kind.
+func rejected(err error) bool {
+	e, ok := errors.AsType[*responses.Error](err)
+	return ok && e.StatusCode == http.StatusBadRequest &&
+		!slices.ContainsFunc([]error{responses.ErrQuota, responses.ErrAuth, responses.ErrContextFull, responses.ErrHistoryUnavailable},
+			func(kind error) bool { return errors.Is(err, kind) })
 }
 
 // retry plans the pause before a failed attempt is made again, and reports whether it will be.

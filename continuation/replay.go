@@ -12,14 +12,6 @@ import (
 // output is the output items of a reply.
 type output []json.RawMessage
 
-// items returns the input items that show the model a turn.
-func (s *step) items() []string {
-	if items := s.output.replayable(); items != nil || s.text == "" {
-		return items
-	}
-	return []string{messageItem("assistant", s.text)}
-}
-
 // replayable returns the items that a server takes back, or nil if a plain message says as much.
 // It leaves out whatever follows the last message, and reasoning that only the server's store could restore.
 func (o output) replayable() []string {
