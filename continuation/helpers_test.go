@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
 	sim "github.com/unabridged-go/unabridged/responses/responsestest"
 )
 
@@ -147,6 +149,10 @@ func stored(t testing.TB, c *continuation.Checkpoint) *continuation.Checkpoint {
 	return c
 }
 
+func warned(res *continuation.Result, kind merge.WarningKind) bool {
+	return slices.ContainsFunc(res.Warnings, func(w merge.Warning) bool { return w.Kind == kind })
+}
+
 func field(r sim.Request, path string) gjson.Result { return gjson.GetBytes(r.Body, path) }
 
 func lastMessage(body []byte) string { return gjson.GetBytes(body, "input.@reverse.0.content").Str }
@@ -164,8 +170,10 @@ func from(n int, b sim.Behavior) func(sim.Request) sim.Behavior {
 // A line is one reply of a scripted server, for what the simulated model would never say.
 type line struct {
 	text   string
-	fields string // members of the response, which come first and so override the usual ones
+	fields string // members of the response, in place of the usual output and usage if it has those
 }
+
+const unchained = `"previous_response_id":null`
 
 func cut(text string) line {
 	return line{text, `"status":"incomplete","incomplete_details":{"reason":"max_output_tokens"}`}
@@ -210,6 +218,9 @@ func (w *way) script(lines ...line) *scripted {
 func (l line) send(w http.ResponseWriter, n int, request []byte) {
 	text := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(l.text) + `"`
 	head := fmt.Sprintf(`"id":"resp_%d","model":%q,"previous_response_id":%q`, n, testModel, gjson.GetBytes(request, "previous_response_id").Str)
+	if strings.Contains(l.fields, unchained) {
+		head, _, _ = strings.Cut(head, `,"previous_response_id"`)
+	}
 	response := head + "," + l.fields
 	if !strings.Contains(l.fields, `"output":`) {
 		response += `,"output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + text + `}]}]`

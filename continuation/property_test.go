@@ -1,0 +1,124 @@
+package continuation_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	oai "github.com/openai/openai-go/v3/responses"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/format"
+	sim "github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+// checkProperty runs a property on fixed cases. With -rapid.seed or -rapid.checks it tries others.
+func checkProperty(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		require.NoError(t, flag.Set("rapid.seed", "1"))
+	}
+	require.NoError(t, flag.Set("rapid.nofailfile", "true"))
+	rapid.Check(t, property)
+}
+
+// harmless are the habits that lose nothing of the document.
+var harmless = []sim.Habit{
+	sim.Exact, sim.Obedient, sim.RestartRecord, sim.RestartWord, sim.RepeatPhrase, sim.RepeatRecords, sim.RewordRecord,
+	sim.RestartDocument, sim.DropNewline, sim.DropSpace, sim.Ellipsis, sim.Preamble, sim.SignOff, sim.ReopenFence,
+	sim.RepeatHeader, sim.ContinuedHeading, sim.FreshJSON, sim.Chatty,
+}
+
+// A trial is a document, and a model and request to get it from.
+type trial struct {
+	document string
+	server   sim.Options
+	req      continuation.Request
+}
+
+func drawTrial(t *rapid.T, habits []sim.Habit) trial {
+	f := rapid.SampledFrom([]format.Format{format.CSV, format.JSON, format.Markdown}).Draw(t, "format")
+	c := trial{document: documents[f], req: ask(f, rapid.Int64Range(30, 200).Draw(t, "cap")), server: sim.Options{
+		Habits:    rapid.SliceOfN(rapid.SampledFrom(habits), 1, 4).Draw(t, "habits"),
+		DeltaSize: rapid.IntRange(1, 64).Draw(t, "delta"),
+	}}
+	c.req.History = rapid.SampledFrom([]continuation.History{chain, replay, window}).Draw(t, "history")
+	return c
+}
+
+func TestStreamedEqualsPlain(t *testing.T) {
+	checkProperty(t, func(t *rapid.T) {
+		c := drawTrial(t, append([]sim.Habit{sim.SkipRecord, sim.EchoTail, sim.StopEarly, sim.EndlessLoop}, harmless...))
+		if rapid.Bool().Draw(t, "detect") {
+			c.req.Format = format.Auto
+		}
+		server := sim.NewServer(c.document, &c.server)
+		defer server.Close()
+
+		var out strings.Builder
+		streamed, streamedErr := continuation.New(serviceAt(server.URL), nil).GenerateTo(t.Context(), &out, c.req)
+		require.Equal(t, streamed.Text, out.String())
+		require.Equal(t, server.Billed(), streamed.Usage)
+
+		plain, plainErr := continuation.New(serviceAt(server.URL), &continuation.Options{NoStream: true}).Generate(t.Context(), c.req)
+		require.Equal(t, plain.Text, streamed.Text)
+		require.Equal(t, plain.Seams, streamed.Seams)
+		require.Equal(t, fmt.Sprint(plainErr), fmt.Sprint(streamedErr))
+	})
+}
+
+func TestSuccessMeansTheDocument(t *testing.T) {
+	faults := []sim.Behavior{nil, nil, nil, sim.Broken, sim.NoTerminalEvent, sim.RateLimit, sim.ReasoningOnly, sim.EchoTail, sim.SkipRecord, sim.NoUsage}
+	runs, whole := 0, 0
+	checkProperty(t, func(t *rapid.T) {
+		c := drawTrial(t, harmless)
+		c.server.Script = sim.Sequence(rapid.SliceOfN(rapid.SampledFrom(faults), 0, 6).Draw(t, "script")...)
+		server := sim.NewServer(c.document, &c.server)
+		defer server.Close()
+
+		res, err := continuation.New(serviceAt(server.URL), nil).GenerateTo(t.Context(), io.Discard, c.req)
+		if runs++; err == nil {
+			whole++
+			require.Equal(t, c.document, res.Text)
+		}
+		require.Equal(t, c.document[:min(len(res.Text), len(c.document))], res.Text)
+	})
+	t.Logf("%d of %d were whole", whole, runs)
+	assert.Greater(t, whole, runs*8/10)
+}
+
+func TestMoneyCapIsNeverPassed(t *testing.T) {
+	faults := []sim.Behavior{nil, nil, sim.NoUsage, sim.Broken, sim.FailedMidway, sim.ReasoningOnly, sim.CutToolCall, sim.EchoTail, sim.Commentary}
+	checkProperty(t, func(t *rapid.T) {
+		c := drawTrial(t, harmless)
+		c.server.Script = sim.Sequence(rapid.SliceOfN(rapid.SampledFrom(faults), 0, 6).Draw(t, "script")...)
+		c.server.ReasoningTokens, c.server.Caching = rapid.IntRange(0, 20).Draw(t, "reasoning"), sim.CacheWrites
+		if rapid.Bool().Draw(t, "auto") {
+			c.req.History, c.server.Dialect = continuation.HistoryAuto, rapid.SampledFrom([]sim.Dialect{sim.OpenAI, sim.LlamaCpp, sim.Ollama}).Draw(t, "dialect")
+		}
+		if rapid.Bool().Draw(t, "uncapped") {
+			c.req.MaxOutputTokens = 0
+		}
+		c.req.Instructions = strings.Repeat("Be exact. ", rapid.IntRange(0, 100).Draw(t, "instructions"))
+		c.req.MaxCost = cost.Amount(rapid.IntRange(1, 100).Draw(t, "money")) * cost.Cent / 1000
+		c.req.MaxAttempts, c.req.Params.ServiceTier = rapid.IntRange(1, 20).Draw(t, "attempts"), oai.ResponseNewParamsServiceTierDefault
+		server := sim.NewServer(c.document, &c.server)
+		defer server.Close()
+
+		loop := continuation.New(serviceAt(server.URL), nil)
+		for range 3 {
+			res, _ := loop.Generate(t.Context(), c.req)
+			require.LessOrEqual(t, billed(server, testModel), c.req.MaxCost)
+			data, err := json.Marshal(res.Checkpoint)
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(data, &c.req.Resume))
+		}
+	})
+}

@@ -1,0 +1,119 @@
+package continuation_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
+	sim "github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+func wanting(f format.Format, records int, maxTokens int64) continuation.Request {
+	req := ask(f, maxTokens)
+	req.Records, req.MaxAttempts = records, 0
+	return req
+}
+
+func TestModelThatStopsEarly(t *testing.T) {
+	bothWays(t, func(w *way) {
+		for f, document := range map[format.Format]string{format.CSV: table(300), format.JSON: catalogue(300)} {
+			server := w.simulate(document, sim.Options{Habits: []sim.Habit{sim.StopEarly}})
+			res := w.whole(server.URL, wanting(f, 300, 200), document)
+			assert.Equal(w, 300, res.Records)
+			assert.Greater(w, len(res.Attempts), continuation.DefaultMaxAttempts, "productive attempts do not count")
+			assert.Contains(w, lastMessage(server.Requests()[1].Body), fmt.Sprintf("%d of the 300 records", res.Attempts[0].Records))
+
+			req := wanting(f, 300, 200)
+			assert.Len(w, w.interrupted(server.URL, req, 3).Attempts, 3, "against the caller's own limit, all count")
+		}
+	})
+}
+
+func TestEnoughRecordsEndTheAsking(t *testing.T) {
+	bothWays(t, func(w *way) {
+		res, err := w.generate(w.simulate(table(300), sim.Options{}).URL, wanting(format.CSV, 25, 100))
+		require.NoError(w, err)
+		assert.Equal(w, table(res.Records), res.Text)
+		assert.GreaterOrEqual(w, res.Records, 25)
+		assert.Less(w, res.Attempts[len(res.Attempts)-2].Records, 25)
+
+		res, err = w.generate(w.simulate(catalogue(300), sim.Options{}).URL, wanting(format.JSON, 25, 100))
+		require.NoError(w, err)
+		assert.JSONEq(w, catalogue(res.Records), res.Text)
+		assert.GreaterOrEqual(w, res.Records, 25)
+		assert.Less(w, res.Attempts[len(res.Attempts)-2].Records, 25)
+	})
+}
+
+func TestTooFewRecords(t *testing.T) {
+	bothWays(t, func(w *way) {
+		res, err := w.generate(w.simulate(table(20), sim.Options{}).URL, wanting(format.CSV, 50, 0))
+		require.ErrorIs(w, err, continuation.ErrTooFewRecords)
+		require.ErrorContains(w, err, "20 of 50")
+		assert.Equal(w, table(20), res.Text)
+		assert.Len(w, res.Attempts, 3)
+
+		res, err = w.generate(w.simulate(catalogue(20), sim.Options{}).URL, wanting(format.JSON, 50, 0))
+		require.ErrorIs(w, err, continuation.ErrTooFewRecords)
+		assert.JSONEq(w, catalogue(20), res.Closed())
+	})
+}
+
+func TestAttemptsThatAddLittleCount(t *testing.T) {
+	bothWays(t, func(w *way) {
+		lines := []line{stop("id,town\n0,Oslo\n")}
+		for i := range 30 {
+			lines = append(lines, stop(fmt.Sprintf("%d,Lima\n", i+1)))
+		}
+		res, err := w.generate(w.script(lines...).URL, wanting(format.CSV, 5000, 0))
+		require.ErrorIs(w, err, continuation.ErrMaxAttempts)
+		assert.Len(w, res.Attempts, continuation.DefaultMaxAttempts)
+	})
+}
+
+func TestDuplicates(t *testing.T) {
+	const first, second = "id,town\n1,Oslo\n2,Lima\n3,Oslo\n4,Bern\n", "5,Riga\n"
+	bothWays(t, func(w *way) {
+		req := wanting(format.CSV, 4, 0)
+		req.Key = "town"
+		res := w.whole(w.script(stop(first)).URL, req, first)
+		assert.Equal(w, []int{4, 1}, []int{res.Records, res.Duplicates})
+		assert.True(w, warned(res, merge.Duplicate))
+
+		req.DropDuplicates = true
+		res = w.whole(w.script(stop(first), stop(second)).URL, req, "id,town\n1,Oslo\n2,Lima\n4,Bern\n5,Riga\n")
+		assert.Equal(w, []int{4, 1}, []int{res.Records, res.Duplicates})
+	})
+}
+
+func TestOwnCheck(t *testing.T) {
+	missing := errors.New("the summary is missing")
+	bothWays(t, func(w *way) {
+		req := ask(format.Markdown, 0)
+		req.Check = func(doc merge.Document) error {
+			if !strings.Contains(doc.Text, "Summary") {
+				return missing
+			}
+			return nil
+		}
+		server := w.script(stop("# Towns\n\nOslo is cold.\n\n"), stop("## Summary\n\nGo south.\n"))
+		w.whole(server.URL, req, "# Towns\n\nOslo is cold.\n\n## Summary\n\nGo south.\n")
+		assert.Contains(w, lastMessage(server.requests()[1]), missing.Error())
+
+		_, err := w.generate(w.script(stop("# Towns\n\nOslo is cold.\n"), stop("")).URL, req)
+		require.ErrorIs(w, err, continuation.ErrNoProgress)
+		require.ErrorIs(w, err, missing)
+
+		req.Format = format.JSON
+		res, err := w.generate(w.script(stop(`[{"h":"Oslo"}]`), stop(`[{"h":"Summary"}]`)).URL, req)
+		require.NoError(w, err)
+		assert.JSONEq(w, `[{"h":"Oslo"},{"h":"Summary"}]`, res.Text)
+	})
+}
