@@ -126,7 +126,7 @@ func TestMistakesCostNothing(t *testing.T) {
 	server := serve(t, table, sim.Options{})
 	require.NoError(t, os.Mkdir("folder", 0o700))
 	write(t, "schema.json", `{"type":"array"}`)
-	write(t, "broken.json", `{"type":`)
+	write(t, "broken.json", "{\n\"type\": \"array\",\n}\n")
 	write(t, "empty.json", "")
 	for args, message := range map[string]string{
 		"":                                   "Usage",
@@ -157,7 +157,7 @@ func TestMistakesCostNothing(t *testing.T) {
 		"-o x -report ./x P":                 "same file",
 		"-schema empty.json -o empty.json P": "same file",
 		"-schema none.json P":                "none.json",
-		"-schema broken.json P":              "broken.json: the schema is not JSON",
+		"-schema broken.json P":              "broken.json: line 3: the schema is not JSON",
 		"-schema empty.json P":               "blank",
 		"-schema schema.json -format csv P":  "asks for JSON",
 		"-prices broken.json P":              "-prices",

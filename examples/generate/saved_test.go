@@ -46,7 +46,7 @@ func TestSchemaFiles(t *testing.T) {
 	}
 
 	serve(t, list, sim.Options{})
-	write(t, "schema.json", `{"name":"depot","schema":`+strings.Replace(schema, "40", "39", 1)+"}")
+	write(t, "schema.json", "```json\n"+`{"name":"depot","schema":`+strings.Replace(schema, "40", "39", 1)+"}\n```\n")
 	stdout, stderr := generate(t, 3, usual+"-schema schema.json")
 	assert.Equal(t, list, stdout)
 	assert.Contains(t, stderr, "/parcels/39/parcel")
