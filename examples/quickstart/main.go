@@ -40,7 +40,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Model:           "gpt-4o-mini",
 		Prompt:          "Write CSV with the header number,square,cube,root and a row for each number from 1 to 250. Give square roots to four places.",
 		Format:          format.CSV,
-		MaxOutputTokens: 500,
+		MaxOutputTokens: 400,
 	})
 
 	if _, err := io.WriteString(cli.Document(stdout), res.Text); err != nil {
