@@ -40,6 +40,12 @@ func (p *proseSeam) junction(text []byte) reading {
 	if p.last.stopped && !scan.IsSpace(text[0]) && !p.doc.verbatim && !unicode.IsLower(firstRune(text)) {
 		return p.onNewLine()
 	}
+	if p.remarks >= 2 && p.clashes(text) && !p.code() {
+		if r = p.onNewLine(); alphanumeric(lastRune(p.before)) && p.fragment[0] != '#' && p.lastItem().Len == 0 {
+			return r.doubt("the cut sentence is abandoned, and another begins")
+		}
+		return r
+	}
 	if r.habit = resuming; p.lacksSpace(text) {
 		r.insert, r.reason = " ", "a space was missing, to judge by the document's own words"
 	}
@@ -186,6 +192,8 @@ func (p *proseSeam) lacksSpace(text []byte) bool {
 		return false
 	case p.uses(slices.Concat(left, []byte(" "), right), false) > 0:
 		return letters > 1
+	case p.remarks >= 2: // nobody takes up a word in the middle after a remark
+		return !p.cutMidWord()
 	case letters < 2 || utf8.RuneCount(left) < 2 || p.uses(right, false) == 0:
 		return false
 	case len(text) < len(p.head):

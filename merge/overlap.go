@@ -42,7 +42,7 @@ func (s *seam) match(text []byte, start int) match {
 			s.short = true
 		case !boundary || n < phraseSize || s.followedBefore(at, start):
 		case n == len(text):
-			if start < len(s.before) || n >= needleSize || s.records.endsIn(at+1, at+n+1) > 0 || at+n >= s.done {
+			if start < len(s.before) || n >= needleSize || s.records.covers(span{at, at + n}) || at+n >= s.done {
 				m.echo = max(m.echo, at+n)
 			}
 		case at+n >= s.done && s.done-at >= phraseSize:
@@ -128,7 +128,7 @@ func (s *seam) habitual(text []byte, k int) bool {
 	case k <= needleSize && bytes.Contains(s.lookBack(), slices.Concat(overlap, overlap)):
 		return true
 	}
-	spanned := s.records.endsIn(len(earlier)+1, len(s.before)+1)
+	spanned := s.records.spanned(len(s.before), k)
 	return spanned > 0 && math.Pow(s.records.twinRate(s.before), float64(spanned)) > 1e-4 && !s.asked(k)
 }
 

@@ -57,6 +57,7 @@ func (s *proseState) records() int { return s.counts[s.kind()] }
 func (p *prose) rewind(*merger) { p.live = p.base }
 
 func (p *prose) advance(m *merger) {
+	m.records.loose = true
 	for s := &p.live; s.pos < len(m.buf) && m.err == nil; {
 		from := s.pos
 		rest, ended := scan.Line(m.buf[from:])

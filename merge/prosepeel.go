@@ -130,7 +130,7 @@ func (p *proseSeam) continuedHeading(line []byte) layer {
 		if mark = bytes.TrimSpace(mark); !ok || len(open) == 0 || len(mark) > 0 && alphanumeric(firstRune(mark)) && p.cued(mark) == 0 {
 			continue
 		}
-		l := layer{size: len(line), needs: restarts}
+		l := layer{size: len(line), needs: restarts, remark: string(title)}
 		midLine := bytes.ContainsFunc(p.fragment, alphanumeric) && p.fragment[0] != '#'
 		switch {
 		case p.cued(mark) > 0, midLine && (scan.Placeholder(mark) || len(mark) == 0):

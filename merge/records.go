@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"slices"
 )
 
 // A span is a range of the buffer.
@@ -16,6 +17,7 @@ type records struct {
 	first      span
 	latest     [2 * recentRecords]span
 	held       int
+	loose      bool // they are lines of prose or code, where short ones and distant ones recur by nature
 	seen       map[identity]struct{}
 	duplicates int
 }
@@ -37,15 +39,23 @@ func (r *records) reset() { r.noted, r.held = 0, 0 }
 // recent returns the latest records, oldest first.
 func (r *records) recent() []span { return r.latest[max(r.held-recentRecords, 0):r.held] }
 
-// endsIn counts the recent records that end in [from, to).
-func (r *records) endsIn(from, to int) int {
-	n := 0
-	for _, record := range r.recent() {
-		if from <= record.end && record.end < to {
+// spanned counts the recent records that the last k bytes before end hold whole, or would if they began with one.
+func (r *records) spanned(end, k int) int {
+	recent, n := r.recent(), 0
+	for _, record := range recent {
+		if record.start >= end-k {
 			n++
 		}
 	}
+	if last := len(recent) - 1; n == 0 && last >= 0 && recent[last].end > end-k && recent[last].end-recent[last].start <= k {
+		return 1
+	}
 	return n
+}
+
+// covers reports whether a recent record lies within a span.
+func (r *records) covers(s span) bool {
+	return slices.ContainsFunc(r.recent(), func(record span) bool { return s.start <= record.start && record.end <= s.end })
 }
 
 // twinRate estimates how likely a record is to equal the one before it.
@@ -54,14 +64,14 @@ func (r *records) twinRate(text []byte) float64 {
 	neighbours, pairs := 0, 0
 	for i, a := range recent {
 		for j, b := range recent[:i] {
-			if a.end-a.start == b.end-b.start && bytes.Equal(text[a.start:a.end], text[b.start:b.end]) {
+			if size := a.end - a.start; size == b.end-b.start && (size >= 8 || !r.loose) && bytes.Equal(text[a.start:a.end], text[b.start:b.end]) {
 				if pairs++; j == i-1 {
 					neighbours++
 				}
 			}
 		}
 	}
-	if pairs == 0 {
+	if pairs == 0 || r.loose && neighbours == 0 && 2*pairs < len(recent) {
 		return 0
 	}
 	n := float64(len(recent))

@@ -79,27 +79,21 @@ const maxLayers = 12
 func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) reading {
 	best := read(s.head)
 	peeled := layer{needs: never}
-	for range maxLayers {
-		if best.rank == proven || best.rank == restarts && best.skip > 0 && peeled.size == 0 {
-			break
-		}
+	for i := 0; i < maxLayers && best.rank < proven; i++ {
 		l := layer{size: scan.SkipBOM(s.head[peeled.size:]), needs: doubted}
 		if l.size == 0 {
 			l = peel(peeled.size)
-		} else if scan.Blank(s.head[peeled.size+l.size:]) {
+		}
+		if l.size == 0 || l.remark != "" && best.rank == restarts && l.needs > doubted {
 			break
 		}
-		if l.size == 0 {
-			break
+		if peeled = peeled.over(l); l.remark != "" {
+			peeled.size += blankLines(s.head[peeled.size:])
 		}
-		peeled = peeled.over(l)
 		r := read(s.head[peeled.size:])
-		if r.rank >= peeled.needs || best.rank < fits && r.rank > best.rank {
+		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.rank < fits && r.rank > best.rank {
 			r.skip += peeled.size
-			r.remark, r.wrapper = peeled.remark, peeled.wrapper
-			if peeled.then != nil {
-				r.then = peeled.then
-			}
+			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then
 			if best = r; r.rank >= fits {
 				peeled.needs = never // a further layer has to earn its own removal
 			}
