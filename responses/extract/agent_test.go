@@ -103,18 +103,18 @@ func TestSuccessfulRuns(t *testing.T) {
 }
 
 func TestContinuedAnswerIsMerged(t *testing.T) {
-	const head = "id,city\n1,Oslo\n2,Lima\n3,Ca"
+	const head = "id,city,land\n1,Oslo,NO\n2,Lima,PE\n3,Ca"
 	output := func(rest string) []byte {
 		return []byte(lines(claudeSays("a", "max_tokens", head), claudeGoOn, claudeSays("b", "end_turn", rest), claudeEnd(rest)))
 	}
-	run, err := extract.ParseRun(t.Context(), output("2,Lima\n3,Cairo\n4,Quito\n"), nil)
+	run, err := extract.ParseRun(t.Context(), output("2,Lima,PE\n3,Cairo,EG\n4,Quito,EC\n"), nil)
 	require.NoError(t, err)
-	assert.Equal(t, "id,city\n1,Oslo\n2,Lima\n3,Cairo\n4,Quito\n", run.Text)
+	assert.Equal(t, "id,city,land\n1,Oslo,NO\n2,Lima,PE\n3,Cairo,EG\n4,Quito,EC\n", run.Text)
 
-	run, err = extract.ParseRun(t.Context(), output("5,Rome\n6,Bern\n"), nil)
+	run, err = extract.ParseRun(t.Context(), output("5,Rome,IT\n6,Bern,CH\n"), nil)
 	requireCode(t, err, extract.CodeCut)
 	assert.Contains(t, run.Reason, "doubtful")
-	assert.Contains(t, run.Text, "2,Lima\n")
+	assert.Contains(t, run.Text, "2,Lima,PE\n")
 }
 
 func TestUnsuccessfulRuns(t *testing.T) {
