@@ -142,6 +142,9 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 		return l
 	}
 	if n := t.repeatedHeader(r, text); n > 0 {
+		if !t.named {
+			return layer{size: n, needs: restarts} // the first row, which the writer takes for one
+		}
 		return layer{size: n, needs: doubted}
 	}
 	if title := t.before[r.origin:t.header.start]; len(line) > 1 && slices.ContainsFunc(slices.Collect(bytes.Lines(title)), func(l []byte) bool { return bytes.Equal(l, line) }) {
@@ -150,7 +153,7 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 	if l := r.ellipsis(text, false); l.size > 0 {
 		return l
 	}
-	if l := r.dataRemark(text, t.spaced || t.under.Quoted()); l.size > 0 {
+	if l := r.dataRemark(text, t.spaced); l.size > 0 {
 		if t.under.Quoted() {
 			l.needs = max(l.needs, restarts)
 		}
@@ -176,10 +179,10 @@ func (t *csvRows) quotesFence(text []byte, f fence.Fence) bool {
 
 // repeatedHeader returns the length of the header that text begins with, however padded, quoted or capitalised.
 func (t *csvRows) repeatedHeader(r *rowSeam, text []byte) int {
-	if !t.named || t.header.end > r.start {
+	if t.header.end > r.start {
 		return 0
 	}
-	header := squeeze(t.before[t.header.start:t.header.end])
+	header := squeeze(bytes.TrimPrefix(t.before[t.header.start:t.header.end], []byte(scan.BOM)))
 	same := func(record []byte) bool {
 		return len(record) <= 4*len(header)+64 && bytes.EqualFold(squeeze(record), header)
 	}

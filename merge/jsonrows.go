@@ -17,6 +17,8 @@ type jsonRows struct {
 	depth   int // of the container that holds the records
 	members bool
 	lines   bool
+
+	reopened bool // a fresh array or wrapper has been peeled
 }
 
 // newJSONRows takes the scanner that has read s.before.

@@ -50,6 +50,9 @@ func (j *jsonDoc) judgeRows(s *seam, at *scan.JSON, lines bool) reading {
 	}
 	read := func(text []byte) reading {
 		found := r.read(text)
+		if t.reopened && len(r.fragment) > 0 && found.rank <= fits && found.rank > doubted && found.insert == "" {
+			return reading{} // a fresh array begins with a whole record
+		}
 		if found.rank <= doubted {
 			if mended := t.comma(r, text); mended.rank > found.rank {
 				return mended
@@ -103,6 +106,7 @@ func (t *jsonRows) peel(r *rowSeam, j *jsonDoc, text []byte) layer {
 		}
 	}
 	if l := t.opener(r, j, text); l.size > 0 {
+		t.reopened = true
 		return l
 	}
 	if l := t.ellipsis(text, false); l.size > 0 {
@@ -133,6 +137,9 @@ func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
 	}
 	if exact := r.rest(text); exact.state == whole && !exact.unsound {
 		return layer{} // it is a value of the document
+	}
+	if p := r.next(text); p.state == whole && len(r.samples().rows) > 0 && !r.samples().foreign(t.cells(text[:p.size])) {
+		return layer{} // it is a record like the others
 	}
 	if t.cut && len(r.samples().rows) < 3 && r.rest(text).state != broken {
 		return layer{}

@@ -144,6 +144,8 @@ func (p *proseSeam) nextStatement(cut, text []byte) reading {
 	same := min(commonPrefix(cut, fresh), commonPrefix(above, fresh))
 	left := lastRune(p.before)
 	switch {
+	case p.indents(text):
+		return p.onNewLine()
 	case same < 8 || indentation(text) != indentation(p.fragment) || bytes.Contains(above[1:], fresh[:same]) || bytes.Contains(cut[1:], fresh[:same]):
 		return reading{}
 	case left == lastRune(above) && !alphanumeric(left), unicode.IsDigit(left) && unicode.IsDigit(lastRune(above)):
@@ -154,7 +156,19 @@ func (p *proseSeam) nextStatement(cut, text []byte) reading {
 	return reading{}
 }
 
+// indents reports whether text begins with indentation, in a document that has no such gaps inside its lines.
+func (p *proseSeam) indents(text []byte) bool {
+	n, own := indentation(text), indentation(p.fragment)
+	if n == 0 || n == len(text) || n < 4 && text[0] != '\t' || scan.IsSpace(text[n]) || scan.IsSpace(p.fragment[len(p.fragment)-1]) {
+		return false
+	}
+	comment := text[n] == '#' || text[n] == '/' || text[n] == '|'
+	near := max(n-own, own-n) <= 4 && (own > 0 || bytes.ContainsRune([]byte(":{(["), lastRune(p.fragment)))
+	return near && !comment && !innerGap.Match(p.before[max(len(p.before)-4*maxQuote, 0):])
+}
+
 var (
+	innerGap   = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)
 	tightStop  = regexp.MustCompile(`\p{Ll}[.!?]\p{Lu}`)
 	tightComma = regexp.MustCompile(`\pL[,;:]\pL`)
 )

@@ -95,6 +95,9 @@ func (m *merger) beginJSON(final, paused bool) {
 
 func (m *merger) beginCSV(when moment, spent bool) {
 	text := m.buf
+	if scan.Blank(text[scan.SkipBOM(text):]) && when != midPart {
+		return
+	}
 	if spent && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(bytes.Clone(text), '\n')
 	}

@@ -18,7 +18,7 @@ func (r *rowSeam) inOrder(found reading, cells []cell, p piece) reading {
 		return found
 	}
 	leads := func(row []cell) bool { return len(row) > 0 && row[0] == cells[0] }
-	if last, ok := r.numberedFromStart(); ok {
+	if last, ok := r.numberedFromStart(serialRecords); ok {
 		if n, isNumber := leadingNumber(cells); isNumber && n != last+1 && (n <= last || !r.last.stopped) {
 			return found.doubt(fmt.Sprintf("the records are numbered, and %d follows %d", n, last))
 		}
@@ -31,7 +31,7 @@ func (r *rowSeam) inOrder(found reading, cells []cell, p piece) reading {
 	case p.state == whole && p.size >= 8 && len(s.rows) > 1 && slices.Equal(cells, s.first):
 		return found.doubt("the part starts the document again and then differs from it")
 	case s.serial() && len(s.rows) >= 2 && slices.ContainsFunc(s.rows, leads),
-		len(s.rows) >= distinctRecords && s.keyWidth() == 1 && len(cells[0].text) >= 4 && leads(s.rows[len(s.rows)-1]):
+		len(s.rows) >= distinctRecords && s.keyed() && len(cells[0].text) >= 4 && leads(s.rows[len(s.rows)-1]):
 		return found.doubt("the part rewrites a record that is committed")
 	}
 	return found
@@ -39,7 +39,7 @@ func (r *rowSeam) inOrder(found reading, cells []cell, p piece) reading {
 
 // afterFragment doubts a numbered record that does not follow the one that the seam has ended.
 func (r *rowSeam) afterFragment(found reading, cells []cell) reading {
-	last, ok := r.numberedFromStart()
+	last, ok := r.numberedFromStart(2)
 	n, isNumber := leadingNumber(cells)
 	if ok && isNumber && len(cells) > 1 && n != last+2 && !r.last.stopped && !r.lenient() {
 		return found.doubt(fmt.Sprintf("the records are numbered, and %d follows %d", n, last+1))
@@ -47,10 +47,10 @@ func (r *rowSeam) afterFragment(found reading, cells []cell) reading {
 	return found
 }
 
-// numberedFromStart returns the number of the last record, if all so far are numbered without a gap.
-func (r *rowSeam) numberedFromStart() (int, bool) {
+// numberedFromStart returns the number of the last record, if there are enough and all are numbered without a gap.
+func (r *rowSeam) numberedFromStart(least int) (int, bool) {
 	s := r.samples()
-	if len(s.rows) < serialRecords || !s.serial() {
+	if len(s.rows) < least || !s.serial() {
 		return 0, false
 	}
 	first, ok := leadingNumber(s.first)

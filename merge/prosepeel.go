@@ -37,12 +37,14 @@ func (p *proseSeam) peel(at int) layer {
 		return l
 	}
 	if l := p.ellipsis(text, p.code()); l.size > 0 && (l.size < len(line) || !bytes.ContainsFunc(line, inWord)) {
+		p.remarks = max(p.remarks, 0) // the rest of the line is text
 		return l
 	}
 	if l := p.remark(text, line, at); l.size > 0 {
 		return l
 	}
 	if n := indentation(text); n > 0 && !scan.Blank(p.fragment) {
+		p.remarks = max(p.remarks, 0)
 		return layer{size: n, needs: proven}
 	}
 	return layer{}
@@ -75,17 +77,20 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	if scan.Introduces(line) || scan.Placeholder(line) {
 		evidence++
 	}
-	if p.setOff(text, line) && (chatter || inWord(firstRune(line)) || cues > 0) {
+	rest := text[len(line):]
+	next, fenced := fence.Parse(firstLine(rest))
+	if p.setOff(text, line) && (chatter || inWord(firstRune(line)) || cues > 0) && (!fenced || p.at.fence.Len == 0 || !next.Closes(p.at.fence)) {
+		evidence++
+		chatter = chatter || bytes.Count(line, []byte(" ")) >= 3 && !bytes.ContainsAny(line, "(){}=;`")
+	}
+	if chatter && evidence == 1 && p.code() && scan.Introduces(line) && bytes.Count(line, []byte(" ")) >= 2 {
 		evidence++
 	}
-	rest := text[len(line):]
 	rest = rest[blankLines(rest):]
 	if at == 0 && chatter && p.clashes(text) {
-		evidence++
-		if unicode.IsLower(firstRune(rest)) || bytes.HasPrefix(rest, []byte(" ")) && indentation(rest) == 1 {
-			evidence++
-		} else {
-			evidence = max(evidence, 2)
+		evidence = max(evidence+1, 2)
+		if !p.code() && (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) {
+			evidence++ // the cut sentence goes on below
 		}
 	}
 	if cues > 0 && len(line) <= 120 {
@@ -165,7 +170,8 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 		switch {
 		case isMarkdown(f) && (p.at.wrapped || midLine || !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end])):
 			l.needs = doubted
-		case cutShort && (p.remarks >= 0 || p.code() || unicode.IsLower(firstRune(rest)) && f.Info == ""), p.doc.verbatim && (midLine || p.remarks >= 0) && scan.MayBeData(p.before):
+		case p.remarks == 0, p.remarks == 1:
+		case cutShort && (p.remarks > 0 || p.code() || unicode.IsLower(firstRune(rest)) && f.Info == ""), p.doc.verbatim && scan.MayBeData(p.before):
 			l.needs = doubted
 		case p.table != nil && p.table.rule.end > 0:
 			l.needs = fits
@@ -189,7 +195,7 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 
 // closes reports whether a bare fence ends the open block, to judge by whether the fences after it then pair up.
 func (p *proseSeam) closes(rest []byte) bool {
-	if scan.Blank(p.line(rest)) && scan.Blank(p.fragment) {
+	if scan.Blank(p.line(rest)) {
 		return true
 	}
 	inside, bare := false, 0

@@ -58,8 +58,10 @@ func (p *proseSeam) readRow(text []byte) reading {
 	case p.table.rule.end == 0:
 		return p.readText(text) // one line with pipes need not be a table
 	case scan.Pipes(p.fragment)+scan.Pipes(text[:exact.size]) < p.table.pipes && !p.clashes(text):
-		r = p.exact()
-		r.rank = odd
+		r = p.exact().doubt("the row at the seam has too few cells")
+		if slices.ContainsFunc(p.records.recent(), func(row span) bool { return scan.Pipes(p.before[row.start:row.end]) < p.table.pipes }) {
+			r.rank, r.reason = odd, "goes on from the cut"
+		}
 	}
 	return r
 }
@@ -119,15 +121,40 @@ func (p *proseSeam) byOverlap(text []byte, lengths []int) (_ reading, unsure boo
 			}
 		case k >= phraseSize && p.habitual(text, k):
 			unsure = unsure || p.boundary(at) && bytes.ContainsFunc(text[:k], alphanumeric) || lineStart && k >= chanceSize
+		case k >= chanceSize && at > p.at.line && !bytes.ContainsFunc(text[:k], alphanumeric):
+			unsure = unsure || !scan.IsSpace(text[0])
 		case at == p.at.line:
 			return p.restarting(text, k), unsure
 		case at < p.at.line && k < chanceSize && (text[0] == '\n' || text[0] == '\r'):
-			// The next line may well begin as this one does.
+			if p.repeatsLineEnd(text, k) {
+				return p.overlapping(k, restarts, "repeats the last line end"), unsure
+			}
 		case lineStart && at < p.at.line && k >= 8 && !scan.Blank(p.fragment) && !p.habitual(text, k), p.repeatsWords(text, k):
 			return p.overlapping(k, wordRank(k), "repeats the last words"), unsure
 		}
 	}
 	return reading{}, unsure
+}
+
+// repeatsLineEnd reports whether a short overlap that begins with a line end is a repeat.
+// It may also be that the cut line is whole, and that the next begins as it does.
+func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
+	earlier := p.before[:len(p.before)-k]
+	afterBlank := bytes.HasSuffix(earlier, []byte("\n")) || blankLines(text[:k]) > len(lineEnd(earlier))
+	if scan.Blank(text[:k]) {
+		wide := slices.Concat(text[:k], []byte(lineEnd(earlier)), text[:1])
+		return p.opts.Guided && p.last.habit != resuming && afterBlank && !p.code() && !scan.Blank(text) && !bytes.Contains(p.lookBack(), wide)
+	}
+	if len(bytes.TrimLeft(text[:k], "\r\n")) != len(p.fragment) || scan.Blank(firstLine(text[k:])) && k < phraseSize {
+		return k >= phraseSize && bytes.ContainsFunc(text[:k], inWord) && !scan.Blank(p.fragment) && !p.habitual(text, k)
+	}
+	switch {
+	case p.code() || !bytes.ContainsFunc(p.fragment, alphanumeric):
+		return p.opts.Guided && p.last.habit == repeating && afterBlank
+	case afterBlank && p.lastItem().Len == 0:
+		return true
+	}
+	return p.last.habit == repeating && p.opts.Guided || p.cutMidWord() && !scan.Blank(firstLine(text[k:])) && p.uses(lastWord(p.before), true) > 1
 }
 
 // restartsLine reports whether a short line or sentence, which text begins with, is written again.
@@ -140,10 +167,12 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	}
 	doubled := slices.Concat(cut, text[:min(k+1, len(text))])
 	switch trimmed := bytes.TrimSpace(cut); {
+	case p.opts.Guided && p.last.habit == repeating && period(trimmed) == 0 && len(trimmed) > 0 && (marks < k || marks > 1 || cut[0] != '`'):
+		return true
 	case len(trimmed) == 0:
 		return p.reindents(text, k, begins)
 	case len(bytes.Trim(trimmed, "#")) == 0 && cut[k-1] == '#':
-		return k+marks > 6 || k > 1 && k+marks > p.headingLevel()+1
+		return k+marks > 6 || p.last.habit == repeating || k > 1 && k+marks > p.headingLevel()+1
 	case marks >= k && (cut[0] == '`' || cut[0] == '~'):
 		return marks >= 3 && k+marks != p.at.fence.Len && !begins(slices.Concat(cut, text[:marks]))
 	case len(firstWord(cut)) == k && !unspaced(firstRune(cut)):
@@ -210,11 +239,11 @@ func (p *proseSeam) reworded(text []byte) reading {
 	}
 	previous := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
 	switch {
-	case same == len(old) && same >= phraseSize && !p.habitual(fresh, same):
+	case same == len(old) && same >= phraseSize && bytes.ContainsFunc(old, inWord) && !p.habitual(fresh, same):
 		return r // only the indentation differs
 	case wasItem && isItem && was.Ordered() && was.Number == item.Number && was.Number > 1 && same > was.Len-was.Indent+2:
 		return r
-	case same < phraseSize || same == len(old) || indentation(text) > 0 && indentation(cut) == 0:
+	case same < phraseSize || same == len(old) || !bytes.ContainsFunc(old[:same], inWord) || indentation(text) > 0 && indentation(cut) == 0:
 		return reading{}
 	case p.natural(text) && (same < chanceSize || unicode.IsLower(firstRune(old)) || unspaced(firstRune(old)) || p.code()):
 		return reading{}

@@ -86,19 +86,28 @@ func (s *sample) serial() bool {
 	return len(s.rows) > 0
 }
 
-// keyWidth returns how many leading cells it takes to tell the rows apart.
+// keyWidth returns how many leading cells it takes to tell a row from the next.
 func (s *sample) keyWidth() int {
 	width := 1
-	for i, a := range s.rows {
-		for _, b := range s.rows[:i] {
-			same := 0
-			for same < min(len(a), len(b)) && a[same] == b[same] {
-				same++
-			}
-			width = max(width, same+1)
+	for i := 1; i < len(s.rows); i++ {
+		a, b, same := s.rows[i-1], s.rows[i], 0
+		for same < min(len(a), len(b)) && a[same] == b[same] {
+			same++
 		}
+		width = max(width, same+1)
 	}
 	return width
+}
+
+// keyed reports whether no two rows have the same first cell.
+func (s *sample) keyed() bool {
+	keys := map[cell]bool{}
+	for _, row := range s.rows {
+		if len(row) > 0 {
+			keys[row[0]] = true
+		}
+	}
+	return len(keys) == len(s.rows)
 }
 
 // foreign reports whether a record has another structure than the rows: mostly unknown paths, or lines where they have none.

@@ -84,6 +84,8 @@ func (s *seam) repeatsWords(text []byte, k int) bool {
 	switch {
 	case !utf8.RuneStart(overlap[0]) && k < chanceSize:
 		return false
+	case !bytes.ContainsFunc(overlap, alphanumeric):
+		return false // rules and diagrams repeat by nature
 	case unspaced(firstRune(overlap)):
 		return (runes >= 4 || runes == 3 && boundary) && !s.habitual(text, k)
 	case k >= chanceSize, !boundary:
@@ -112,7 +114,7 @@ func (s *seam) restartsWord(text []byte, k int) bool {
 		return false
 	case letters >= 3:
 		return true
-	case unicode.IsUpper(firstRune(word)) && unicode.IsLower(firstRune(word[k:])):
+	case unicode.IsUpper(firstRune(word)) && (unicode.IsLower(firstRune(word[k:])) || unicode.IsLower(lastRune(text[:k]))):
 		return true
 	default:
 		return utf8.RuneCount(word) >= letters+2 && s.uses(word, false) > 0 && s.uses(slices.Concat(text[:k], text[:k]), true) == 0
