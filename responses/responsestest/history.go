@@ -58,5 +58,10 @@ func (m model) window(h history, message string, room int) place {
 	if pos == 0 {
 		return h.place
 	}
-	return place{pos: pos, depth: (pos-1)/max(room, 1) + 1}
+	at := place{pos: pos, depth: (pos-1)/max(room, 1) + 1}
+	// A quotation stops short of a misworded draft, so any cut record may be one.
+	if c, ok := m.cutAt(at); ok && slices.Contains(m.habits, RewordRecord) {
+		at.draft = c.leavesRoom(c.open(RestartRecord), room+tokenBytes)
+	}
+	return at
 }
