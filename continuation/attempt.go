@@ -16,9 +16,11 @@ type exchange struct {
 	request
 	committed int    // the size of the committed text before it
 	fragment  string // and what followed that
+	before    string // the end of both
 	lowered   bool   // its token cap was lowered to fit the money cap
 	held      bool   // its text waits for the end of the reply
 	joined    bool   // its seam has been sent
+	guard     loopGuard
 }
 
 // attempt sends one request and takes in its reply. An error means that none could be sent.
@@ -27,7 +29,8 @@ func (g *generation) attempt() *Error {
 	var at merge.Point
 	if len(g.turns) > 0 {
 		at = g.draft.Resume()
-		x.fragment = at.Fragment
+		x.fragment, x.before = at.Fragment, suffix(at.Tail+at.Fragment, loopPeriod)
+		x.guard.recent = []byte(x.before)
 	}
 	var err error
 	if x.request, err = g.compose(at); err != nil {
@@ -63,7 +66,7 @@ func (g *generation) attempt() *Error {
 // onStart decides whether the text can go to the merger as it comes. That of a chained request may yet turn
 // out to be written without the history, so it waits if there is a sign of that, or no reader to keep waiting.
 func (x *exchange) onStart(reply *responses.Reply) error {
-	x.held = x.mustProve() || x.parent != "" && (x.out.text == nil || x.ignored(reply))
+	x.held = x.mustProve() || x.afterLoop() != nil || x.parent != "" && (x.out.text == nil || x.ignored(reply))
 	return nil
 }
 
@@ -72,7 +75,7 @@ func (x *exchange) onText(text []byte) error {
 		return nil
 	}
 	// A part that is refused or malformed is read to its end all the same, for its usage.
-	if err := x.draft.Add(text); err != nil && !errors.Is(err, merge.ErrDoubtful) && !errors.Is(err, merge.ErrMalformed) {
+	if err := x.draft.Add(x.guard.pass(text)); err != nil && !errors.Is(err, merge.ErrDoubtful) && !errors.Is(err, merge.ErrMalformed) {
 		return err
 	}
 	if x.out.text == nil {

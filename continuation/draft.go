@@ -48,7 +48,7 @@ func (g *generation) newDraft(turns []step) (*draft, int, error) {
 	d := &draft{Merger: m}
 	for i, turn := range turns {
 		d.parts = append(d.parts, turn.part)
-		d.add(turn.text)
+		d.add(turn.keptText())
 		if doubt := d.end(turn.end); doubt != nil {
 			return d, i, nil
 		}
@@ -60,6 +60,9 @@ func (g *generation) newDraft(turns []step) (*draft, int, error) {
 func (d *draft) add(text string) {
 	_ = d.Add(unsafe.Slice(unsafe.StringData(text), len(text))) // a Merger neither keeps nor changes it
 }
+
+// withdraw forgets a part of which the merger was given nothing.
+func (d *draft) withdraw() { d.parts = d.parts[:len(d.parts)-1] }
 
 // end ends a part, and returns the reason if the merger refused it.
 func (d *draft) end(e ending) (doubt error) {

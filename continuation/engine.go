@@ -40,15 +40,19 @@ type step struct {
 	Attempt
 	text     string
 	part     int    // its number in Result.Parts
+	trimmed  int    // bytes of a loop at the end of text, which the document leaves out
 	prompt   string // the message that asked for it, or "" for the task itself
 	end      ending
 	output   output
 	calls    []responses.ToolCall
 	linked   bool  // a chain may go on from its response
 	confirms bool  // it shows that the last kept part was not cut after all
+	restores bool  // it shows that the repeats trimmed from the last kept part were meant
 	rebased  bool  // its text is that of a checkpoint, in place of all the parts before
 	maxInput int64 // a bound on its input tokens
 }
+
+func (s *step) keptText() string { return s.text[:len(s.text)-s.trimmed] }
 
 // run is the one engine. A body that is not nil is the request as a JSON object, in place of req.Params.
 func (l *Loop) run(ctx context.Context, req *Request, body []byte, f front) (*Result, error) {
@@ -149,6 +153,8 @@ func (g *generation) record(s step) {
 		g.turns = append(g.turns, s)
 	case s.confirms && last != nil:
 		last.end = endStop
+	case s.restores && last != nil:
+		last.trimmed = 0
 	}
 }
 

@@ -134,7 +134,7 @@ func (w *way) whole(url string, req continuation.Request, document string) *cont
 	w.Helper()
 	res, err := w.generate(url, req)
 	require.NoError(w, err)
-	require.Equal(w, document, res.Text)
+	require.Equal(w, document, res.Text, "seams: %+v", res.Seams)
 	return res
 }
 

@@ -50,7 +50,7 @@ func (g *generation) compose(at merge.Point) (request, error) {
 // lastLink returns the latest turn that the server can go on from, or -1.
 func (g *generation) lastLink() int {
 	for i := len(g.turns) - 1; i >= 0 && g.next.history == HistoryChain; i-- {
-		if g.turns[i].linked {
+		if g.turns[i].linked && g.turns[i].trimmed == 0 {
 			return i
 		}
 	}
@@ -70,10 +70,10 @@ func (g *generation) input(r *request, at merge.Point) string {
 			if turn.prompt != "" {
 				items = append(items, messageItem("user", turn.prompt))
 			}
-			if output := turn.output.replayable(); output != nil && !g.next.textOnly {
+			if output := turn.output.replayable(); output != nil && !g.next.textOnly && turn.trimmed == 0 {
 				items, r.itemized = append(items, output...), true
-			} else if turn.text != "" {
-				items = append(items, messageItem("assistant", turn.text))
+			} else if turn.keptText() != "" {
+				items = append(items, messageItem("assistant", turn.keptText()))
 			}
 		}
 	}
@@ -157,7 +157,7 @@ func (g *generation) mustProve() bool {
 			return true
 		}
 	}
-	return last.FinishReason == responses.FinishError || last.rebased
+	return last.FinishReason == responses.FinishError || last.rebased || last.trimmed > 0
 }
 
 // A patch edits JSON without changing the original, and keeps the first error.

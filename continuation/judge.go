@@ -78,7 +78,7 @@ func (g *generation) judgeCut(last *step) (v verdict, done bool) {
 	if doc, closed := g.closedValue(); closed && !g.mayBeLines(doc.Text) && g.checked(doc) {
 		return verdict{doc, g.validate(doc)}, true
 	}
-	if g.task.merging.Records == 0 || loops(last.text) {
+	if g.task.merging.Records == 0 || loops(last.keptText()) {
 		return v, false
 	}
 	doc := g.draft.Partial()
@@ -90,8 +90,13 @@ func (g *generation) judgeCut(last *step) (v verdict, done bool) {
 		return v, false
 	}
 	ragged := slices.IndexFunc(doc.Warnings, func(w merge.Warning) bool { return w.Kind == merge.RaggedRow })
-	if g.task.format == format.CSV && ragged >= 0 {
-		w := doc.Warnings[ragged]
+	if ragged < 0 {
+		return verdict{doc: doc}, true
+	}
+	if _, err := g.draft.Finish(); errors.Is(err, merge.ErrDoubtful) { // the ragged row holds a seam
+		return verdict{doc, mergeError(err)}, true
+	}
+	if w := doc.Warnings[ragged]; g.task.format == format.CSV {
 		return verdict{doc, mergeError(fmt.Errorf("%w: %s: %s", merge.ErrMalformed, w.Place, w.Message))}, true
 	}
 	return verdict{doc: doc}, true

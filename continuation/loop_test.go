@@ -106,7 +106,7 @@ func TestFinishReasons(t *testing.T) {
 	}{
 		responses.FinishLength:        {sim.Options{MaxOutputTokens: 80}, slog.LevelDebug, 2, nil},
 		responses.FinishStop:          {sim.Options{}, slog.LevelDebug, 1, nil},
-		responses.FinishNone:          {sim.Options{Script: from(1, sim.NoStatus)}, slog.LevelDebug, 1, nil},
+		responses.FinishNone:          {sim.Options{Script: from(1, sim.NoStatus), Dialect: sim.IgnoresStreams}, slog.LevelDebug, 1, nil},
 		responses.FinishToolCalls:     {sim.Options{ToolCalls: []sim.ToolCall{{Name: "look"}}}, slog.LevelDebug, 1, nil},
 		responses.FinishContentFilter: {sim.Options{Script: from(1, sim.ContentFilter)}, slog.LevelWarn, 1, continuation.ErrContentFilter},
 		responses.FinishIncomplete:    {sim.Options{Script: from(1, sim.OtherIncomplete)}, slog.LevelWarn, 1, continuation.ErrIncomplete},

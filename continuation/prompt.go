@@ -23,7 +23,8 @@ const (
 	ReasonCheck      Reason = "check"       // Request.Check misses something
 	ReasonToolCall   Reason = "tool_call"   // a tool call after the text was cut
 	ReasonDoubtful   Reason = "doubtful"    // the last answer could not be joined
-	ReasonNoProgress Reason = "no_progress" // the last answer added nothing, or looped
+	ReasonNoProgress Reason = "no_progress" // the last answer added nothing
+	ReasonLoop       Reason = "loop"        // it repeated itself until it was cut
 )
 
 // Cue is what a prompt is written from.
@@ -45,9 +46,11 @@ func (g *generation) cue(at merge.Point) Cue {
 	switch last := g.trouble.last; {
 	case errors.Is(last, merge.ErrDoubtful):
 		c.Reason = ReasonDoubtful
-	case c.Reason == ReasonCut && lastOf(g.turns).end == endMaybeCut && !errors.Is(last, errLooping):
+	case errors.Is(last, errLooping):
+		c.Reason = ReasonLoop
+	case c.Reason == ReasonCut && lastOf(g.turns).end == endMaybeCut:
 		c.Reason = ReasonMaybeCut
-	case errors.Is(last, errNothingNew) || errors.Is(last, errLooping):
+	case errors.Is(last, errNothingNew):
 		c.Reason = ReasonNoProgress
 	}
 	if errors.Is(g.trouble.last, errNothingNew) && !g.mustProve() {
@@ -64,6 +67,7 @@ var openings = map[Reason]string{
 	ReasonCheck:      "Your reply is not complete.",
 	ReasonDoubtful:   "Your reply was cut off, and the rest must join it exactly: skip nothing, reword nothing, and do not start over.",
 	ReasonNoProgress: "Your reply is unfinished, and needs new content, not a repeat of what is there.",
+	ReasonLoop:       "Your reply began to repeat itself, and was cut off. Repeat only what the task calls for.",
 }
 
 // DefaultPrompt is the message that asks for the rest. It quotes the end of the document, says where that is,

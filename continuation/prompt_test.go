@@ -20,7 +20,7 @@ func TestPromptSaysWhereTheDocumentStands(t *testing.T) {
 		part string
 		want []string
 	}{
-		format.CSV:      {"id,town\n1,Oslo\n2,Lima\n3,Qu", []string{"row 3", "<quote>id,town", "2,Lima\n3,Qu</quote>", "copying <quote>2,Lima"}},
+		format.CSV:      {table(9) + "10,Qu", []string{"row 10", "<quote>id,town", "\n10,Qu</quote>", "copying <quote>9,Quito"}},
 		format.JSON:     {`{"items":[{"id":1},{"id":2},{"i`, []string{"/items/2", `{"id":2},{"i</quote>`}},
 		format.Markdown: {"# Code\n\n```go\nfunc a() {}\nfunc b", []string{"line 5", "<quote>```go", "func b</quote>"}},
 	} {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unabridged-go/unabridged/merge"
@@ -192,8 +193,41 @@ func (x *exchange) stalled(how error) {
 }
 
 func (x *exchange) looped() {
-	x.warn(merge.Repetitive, fmt.Sprintf("part %d", x.parts+1), "the part ends in many exact repeats, which may be a loop")
+	message := "the part ends in many exact repeats, which may be a loop"
+	if x.trimmed > 0 {
+		message = fmt.Sprintf("the part was cut in what may be a loop, so its last %d bytes were set aside and asked for again", x.trimmed)
+	}
+	x.warn(merge.Repetitive, fmt.Sprintf("part %d", x.parts+1), message)
 	x.stalled(errLooping)
+}
+
+// afterLoop returns the last kept part if repeats were trimmed from it.
+func (g *generation) afterLoop() *step {
+	if last := lastOf(g.turns); last != nil && last.trimmed > 0 {
+		return last
+	}
+	return nil
+}
+
+// rerun reports whether the reply has the trimmed repeats again, and gets past them.
+// It cannot be joined, since nothing tells whether the first of them is an echo.
+func (x *exchange) rerun() bool {
+	last := x.afterLoop()
+	if last == nil || !x.held || x.end.cut() && loops(x.text) {
+		return false
+	}
+	return strings.Contains(x.text, last.text[len(last.text)-2*loopUnit(last.text):])
+}
+
+// weighRerun puts the trimmed repeats back if the model has written them all twice, which shows that it means them.
+func (x *exchange) weighRerun() (doubt error) {
+	last := x.afterLoop()
+	if !strings.Contains(x.text, last.text[len(last.keptText()):]) {
+		return errRerun
+	}
+	x.restores, last.trimmed = true, 0
+	x.redraft()
+	return nil
 }
 
 // starved handles a cap that went on reasoning or a tool call: it is raised, and then the effort is lowered.

@@ -233,11 +233,37 @@ func TestOutputLoop(t *testing.T) {
 		res, err := w.generate(w.simulate(table(100), sim.Options{Script: from(2, sim.EndlessLoop)}).URL, ask(format.CSV, 300))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
 		assert.Len(w, res.Attempts, 3)
+		assert.Equal(w, table(res.Records), res.Text, "no repeat was passed on")
+
+		for f, document := range map[format.Format]string{format.CSV: table(100), format.JSON: catalogue(100)} {
+			server, req := w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)}), ask(f, 300)
+			assert.True(w, warned(w.whole(server.URL, req, document), merge.Repetitive))
+
+			server = w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)})
+			req.Resume = stored(w, w.interrupted(server.URL, req, 2).Checkpoint)
+			w.whole(server.URL, req, document)
+		}
 
 		spaces := strings.Repeat(" ", 400)
 		res, err = w.generate(w.script(cut(`{"a":[1,2,`+spaces), cut(spaces)).URL, ask(format.JSON, 0))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
 		assert.Len(w, res.Attempts, 2)
+	})
+}
+
+func TestEqualRowsAcrossACutAreNoLoop(t *testing.T) {
+	document := table(20) + strings.Repeat("0,Nowhere,0,no note\n", 40) + "21,Oslo,5,last\n"
+	bothWays(t, func(w *way) {
+		res := w.whole(w.simulate(document, sim.Options{}).URL, ask(format.CSV, 350), document)
+		assert.True(w, warned(res, merge.Repetitive), "they looked like one, and were asked for again")
+
+		server, req := w.simulate(document, sim.Options{}), ask(format.CSV, 350)
+		req.Resume = stored(w, w.interrupted(server.URL, req, 2).Checkpoint)
+		w.whole(server.URL, req, document)
+
+		res, err := w.generate(w.script(cut("a,b\n1,2\n"+strings.Repeat("0,0\n", 99)), stop("0,0\n0,0\n0,0\n3,4\n")).URL, ask(format.CSV, 0))
+		require.ErrorIs(w, err, continuation.ErrDoubtful)
+		assert.Equal(w, "a,b\n1,2\n0,0\n", res.Text)
 	})
 }
 

@@ -21,7 +21,7 @@ type snapshot struct {
 
 func (g *generation) snapshot() snapshot {
 	doc, finished := g.draft.Partial(), false
-	if last := lastOf(g.turns); last != nil && !last.end.cut() {
+	if last := lastOf(g.turns); last != nil && !last.end.cut() && last.text != "" {
 		if whole, err := g.draft.Finish(); err == nil {
 			doc, finished = whole, true
 		}

@@ -17,6 +17,7 @@ var (
 	errNoText     = errors.New("the token cap was used up before any text")
 	errCutCall    = errors.New("the token cap was used up inside a tool call")
 	errIgnored    = fmt.Errorf("%w: the server ignored previous_response_id", responses.ErrHistoryUnavailable)
+	errRerun      = fmt.Errorf("%w: two replies differ in how often a record is repeated", merge.ErrDoubtful)
 	errUnproven   = fmt.Errorf("%w: the conversation may hold text that the document lacks, and the reply proves no join", merge.ErrDoubtful)
 )
 
@@ -24,7 +25,7 @@ var (
 func (x *exchange) settle(reply *responses.Reply, err error) {
 	x.trouble.last, x.trouble.pause = nil, 0
 	if reply == nil {
-		x.draft.parts = x.draft.parts[:len(x.draft.parts)-1]
+		x.draft.withdraw()
 		x.failed(err)
 		return
 	}
@@ -34,9 +35,13 @@ func (x *exchange) settle(reply *responses.Reply, err error) {
 		x.end = endCut
 	}
 	var doubt error
-	if ignored && x.held {
-		x.draft.parts = x.draft.parts[:len(x.draft.parts)-1]
-	} else {
+	switch {
+	case ignored && x.held:
+		x.draft.withdraw()
+	case x.rerun():
+		x.draft.withdraw()
+		doubt = x.weighRerun()
+	default:
 		doubt = x.merge(ignored)
 	}
 	if x.Kept {
@@ -51,6 +56,7 @@ func (x *exchange) settle(reply *responses.Reply, err error) {
 		x.lostHistory()
 	case doubt != nil:
 		x.doubted(doubt)
+	case x.restores:
 	case x.end == endCallCut:
 		x.starved(errCutCall, reply)
 	case !x.Kept:
@@ -83,9 +89,12 @@ func (x *exchange) ending(reply *responses.Reply) ending {
 // merge ends the part, and keeps it if it moved the document on. Otherwise the draft is left as it was before.
 // A suspect part is kept only if it is too late to take it back.
 func (x *exchange) merge(suspect bool) (doubt error) {
-	if x.held {
-		x.draft.add(x.text)
+	if x.end == endCut || x.end == endMaybeCut {
+		if x.trimmed = looping(x.before, x.text); x.trimmed > 0 {
+			x.end = endCut
+		}
 	}
+	x.draft.add(x.keptText()[min(x.guard.passed, len(x.keptText())):])
 	doubt = x.draft.end(x.end)
 	grew := len(x.draft.Text()) > x.committed
 	switch {
@@ -96,7 +105,7 @@ func (x *exchange) merge(suspect bool) (doubt error) {
 		return doubt
 	case x.held && x.mustProve() && x.text != "" && !x.verified():
 		doubt = errUnproven
-	case x.end == endCalls || x.draft.failed != nil:
+	case x.end == endCalls || x.draft.failed != nil || x.trimmed > 0:
 		x.Kept = true
 	case x.end == endCallCut || suspect:
 		x.Kept = grew
@@ -209,7 +218,7 @@ func (x *exchange) confirm() bool {
 		return false
 	}
 	_, closed := x.closedValue()
-	if !closed && (last.end != endMaybeCut || !blank(x.text) || loops(last.text)) {
+	if !closed && (last.end != endMaybeCut || !blank(x.text) || loops(last.keptText())) {
 		return false
 	}
 	was := last.end

@@ -47,12 +47,14 @@ func (t storedText) text() string { return t.Text + string(t.Bytes) }
 type storedStep struct {
 	Attempt
 	storedText
+	Trimmed  int                  `json:"trimmed,omitempty"`
 	Prompt   string               `json:"prompt,omitempty"`
 	End      ending               `json:"end,omitempty"`
 	Output   output               `json:"output,omitempty"`
 	Calls    []responses.ToolCall `json:"tool_calls,omitempty"`
 	Linked   bool                 `json:"linked,omitempty"`
 	Confirms bool                 `json:"confirms,omitempty"`
+	Restores bool                 `json:"restores,omitempty"`
 	MaxInput int64                `json:"max_input_tokens"`
 }
 
@@ -61,9 +63,12 @@ func (c *Checkpoint) stored() storedState {
 	d := c.document
 	state.Document = storedDocument{storeText(d.text), d.finished, d.seams, d.leadIn, d.signOff, d.duplicates}
 	for _, s := range c.steps {
-		stored := storedStep{Attempt: s.Attempt, storedText: storeText(s.text), Calls: s.calls, Linked: s.linked, Confirms: s.confirms, MaxInput: s.maxInput}
+		stored := storedStep{
+			Attempt: s.Attempt, storedText: storeText(s.text), Calls: s.calls,
+			Linked: s.linked, Confirms: s.confirms, Restores: s.restores, MaxInput: s.maxInput,
+		}
 		if s.Kept {
-			stored.Prompt, stored.End = s.prompt, s.end
+			stored.Prompt, stored.End, stored.Trimmed = s.prompt, s.end, s.trimmed
 		}
 		for _, item := range s.output.replayable() {
 			stored.Output = append(stored.Output, json.RawMessage(item))
@@ -82,12 +87,12 @@ func (state *storedState) checkpoint() (*Checkpoint, error) {
 	c.document = snapshot{d.text(), d.Finished, d.Seams, d.LeadIn, d.SignOff, d.Duplicates}
 	for i, s := range state.Steps {
 		knownEnd := slices.Contains([]ending{endCut, endMaybeCut, endCallCut, endStop, endCalls}, s.End)
-		if s.Number != i+1 || s.Kept && !knownEnd || s.MaxInput < 0 {
+		if s.Number != i+1 || s.Kept && !knownEnd || s.MaxInput < 0 || s.Trimmed < 0 || s.Trimmed > len(s.text()) {
 			return nil, fmt.Errorf("it is damaged: attempt %d is not valid", i+1)
 		}
 		c.steps = append(c.steps, step{
 			Attempt: s.Attempt, prompt: s.Prompt, text: s.text(), end: s.End, output: s.Output,
-			calls: s.Calls, linked: s.Linked, confirms: s.Confirms, maxInput: s.MaxInput,
+			calls: s.Calls, linked: s.Linked, confirms: s.Confirms, restores: s.Restores, maxInput: s.MaxInput, trimmed: s.Trimmed,
 		})
 	}
 	return c, nil
