@@ -1,0 +1,72 @@
+package continuation_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+const gasGiants = "planet,moon\nJupiter,Ganymede\nSaturn,Titan\nUranus,Titania\nNeptune,Triton\n"
+
+var gasGiantsParams = responses.ResponseNewParams{
+	Model:           "gpt-4o-mini",
+	Input:           responses.ResponseNewParamsInputUnion{OfString: param.NewOpt("The largest moon of each giant planet, as CSV.")},
+	MaxOutputTokens: param.NewOpt[int64](16),
+}
+
+func ExampleMiddleware() {
+	server := responsestest.NewServer(gasGiants, nil)
+	defer server.Close()
+
+	// With a whole client: openai.NewClient(option.WithMiddleware(continuation.Middleware(nil))).
+	service := responses.NewResponseService(option.WithBaseURL(server.URL), option.WithMiddleware(continuation.Middleware(nil)))
+	response, err := service.New(context.Background(), gasGiantsParams)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Print(response.OutputText())
+	fmt.Println(response.Status, "after", len(continuation.Report(response).Attempts), "attempts")
+	// Output:
+	// planet,moon
+	// Jupiter,Ganymede
+	// Saturn,Titan
+	// Uranus,Titania
+	// Neptune,Triton
+	// completed after 2 attempts
+}
+
+func ExampleTransport() {
+	server := responsestest.NewServer(gasGiants, nil)
+	defer server.Close()
+
+	// Any framework that takes an HTTP client can be given this one.
+	client := &http.Client{Transport: continuation.Transport(nil, &continuation.Options{MaxAttempts: 5})}
+	service := responses.NewResponseService(option.WithBaseURL(server.URL), option.WithHTTPClient(client))
+	stream := service.NewStreaming(context.Background(), gasGiantsParams)
+	defer stream.Close()
+	for stream.Next() {
+		switch event := stream.Current(); event.Type {
+		case "response.output_text.delta":
+			fmt.Print(event.Delta)
+		case "response.completed", "response.incomplete":
+			fmt.Println(event.Response.Status)
+		}
+	}
+	fmt.Println("error:", stream.Err())
+	// Output:
+	// planet,moon
+	// Jupiter,Ganymede
+	// Saturn,Titan
+	// Uranus,Titania
+	// Neptune,Triton
+	// completed
+	// error: <nil>
+}

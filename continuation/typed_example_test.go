@@ -1,0 +1,58 @@
+package continuation_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+func ExampleJSON() {
+	server := responsestest.NewServer(`{"title":"Tides","chapters":["The Moon","The Sun","Springs and Neaps","Bores"],"sequel":null}`, nil)
+	defer server.Close()
+	loop := continuation.New(serviceAt(server.URL), nil) // with a real client: &client.Responses
+
+	type Book struct {
+		Title    string   `json:"title"`
+		Chapters []string `json:"chapters" jsonschema:"The headings, in order"`
+		Sequel   *string  `json:"sequel"`
+	}
+	book, res, err := continuation.JSON[Book](context.Background(), loop, continuation.Request{
+		Model: "gpt-5-mini", Prompt: "Outline a book on tides.", MaxOutputTokens: 16,
+	})
+	fmt.Printf("%s %q\ncontinued: %t, error: %v\n", book.Title, book.Chapters, res.Continued, err)
+	// Output:
+	// Tides ["The Moon" "The Sun" "Springs and Neaps" "Bores"]
+	// continued: true, error: <nil>
+}
+
+func ExampleRows() {
+	server := responsestest.NewServer("number,name\n1,Hydrogen\ntwo,Helium\n3,Lithium\n", nil)
+	defer server.Close()
+	loop := continuation.New(serviceAt(server.URL), nil) // with a real client: &client.Responses
+
+	type Element struct {
+		Number int    `csv:"number"`
+		Name   string `csv:"name"`
+	}
+	rows := continuation.Rows[Element](context.Background(), loop, continuation.Request{
+		Model: "gpt-5-mini", Prompt: "The first three chemical elements.",
+	})
+	for element, err := range rows.All() {
+		if bad, ok := errors.AsType[*continuation.RowError](err); ok {
+			fmt.Printf("skipped line %d for its %s\n", bad.Line, bad.Field)
+		} else if err != nil {
+			fmt.Println("not whole:", err)
+		} else {
+			fmt.Println(element.Number, element.Name)
+		}
+	}
+	fmt.Println(rows.Result().Records, "records")
+	// Output:
+	// 1 Hydrogen
+	// skipped line 3 for its number
+	// 3 Lithium
+	// 3 records
+}
