@@ -7,7 +7,6 @@ import (
 
 	"github.com/unabridged-go/unabridged/internal/schema"
 	"github.com/unabridged-go/unabridged/merge"
-	"github.com/unabridged-go/unabridged/responses/extract"
 )
 
 // Why a call gave no whole document. Match them with [errors.Is].
@@ -43,8 +42,6 @@ var (
 	ErrMalformed = merge.ErrMalformed
 	// ErrSchema means that the value, which the Result holds in full, breaks its schema. The cause is a [*SchemaError].
 	ErrSchema = errors.New("the value does not fit its schema")
-	// ErrNoJSON means that [Request.ExtractJSON] found no JSON value in the text, which is whole.
-	ErrNoJSON = extract.ErrNoJSON
 )
 
 // Error is why a call gave no whole document. It unwraps to its kind and to its cause, so [errors.Is] also

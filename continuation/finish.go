@@ -41,9 +41,10 @@ func (g *generation) result(v verdict) (*Result, error) {
 	if g.req.ExtractJSON {
 		found, err := extract.JSON(g.ctx, extract.Answer(res.Text), &extract.Options{MaxSize: g.task.merging.MaxSize})
 		if err != nil {
-			return res.fail(newError(ErrNoJSON, err))
+			res.Warnings = append(res.Warnings, merge.Warning{Kind: WarnNoJSON, Place: "document", Message: err.Error()})
+		} else {
+			res.JSON = found.JSON
 		}
-		res.JSON = found.JSON
 	}
 	res.Complete = true
 	return res, nil

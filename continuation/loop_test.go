@@ -291,8 +291,11 @@ func TestExtractJSON(t *testing.T) {
 		assert.JSONEq(w, `{"response": 1}`, string(res.JSON))
 
 		res, err = w.generate(w.script(stop("There is none.")).URL, req)
-		require.ErrorIs(w, err, continuation.ErrNoJSON)
-		assert.Equal(w, "There is none.", res.Text)
+		require.NoError(w, err, "the document is whole")
+		assert.Nil(w, res.JSON)
+		assert.True(w, warned(res, continuation.WarnNoJSON))
+
+		assert.Equal(w, "null", string(w.whole(w.script(stop("null")).URL, req, "null").JSON))
 
 		req.MaxAttempts = 1
 		res, err = w.generate(w.script(cut("First {\"a\": 1} and then.\nMore")).URL, req)

@@ -30,7 +30,7 @@ type Result struct {
 	Duplicates int    `json:"duplicates"`
 	LeadIn     string `json:"lead_in,omitempty"`
 	SignOff    string `json:"sign_off,omitempty"`
-	// JSON is the value that [Request.ExtractJSON] found. It is nil after a failure.
+	// JSON is the value that [Request.ExtractJSON] found. It is nil if there is none, and after a failure.
 	JSON json.RawMessage `json:"json,omitempty"`
 
 	// FinishReason is that of the last attempt.
@@ -63,9 +63,13 @@ type Result struct {
 	closing string
 }
 
-// WarnHistoryLost says that a part was already streamed when its usage showed that the model had not seen the history.
-// The other kinds of warning are those of package merge.
-const WarnHistoryLost merge.WarningKind = "history_lost"
+// Kinds of warning that the loop adds to those of package merge.
+const (
+	// WarnHistoryLost says that a part was already streamed when its usage showed that the model had not seen the history.
+	WarnHistoryLost merge.WarningKind = "history_lost"
+	// WarnNoJSON says that [Request.ExtractJSON] found no JSON value in the document.
+	WarnNoJSON merge.WarningKind = "no_json"
+)
 
 // Closed returns Text with the brackets or fence that it lacks to be parsed. It never adds a value.
 func (r *Result) Closed() string { return r.Text + r.closing }
