@@ -1,6 +1,7 @@
 package continuation_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,13 +25,13 @@ func recording(b *testing.B, document string, opts sim.Options, stream bool) *oa
 	request := fmt.Sprintf(`{"model":%q,"input":"List the towns.","stream":%t}`, testModel, stream)
 	res, err := http.Post(simulated.URL+"/responses", "application/json", strings.NewReader(request))
 	require.NoError(b, err)
-	defer res.Body.Close()
 	body, err := io.ReadAll(res.Body)
-	require.NoError(b, err)
+	require.NoError(b, errors.Join(err, res.Body.Close()))
+	contentType := res.Header.Get("Content-Type")
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
-		w.Header().Set("Content-Type", res.Header.Get("Content-Type"))
+		w.Header().Set("Content-Type", contentType)
 		_, _ = w.Write(body)
 	}))
 	b.Cleanup(server.Close)

@@ -145,6 +145,35 @@ func TestSampleCheckpointOpens(t *testing.T) {
 	})
 }
 
+type sampleTown struct {
+	ID     int    `json:"id"     csv:"id"`
+	Town   string `json:"town"   csv:"town"`
+	People int    `json:"people" csv:"people"`
+}
+
+// The typed calls add a schema or instructions to the task, so a change in those would lock users' checkpoints out.
+func TestSampleCheckpointsOfTypedCallsOpen(t *testing.T) {
+	w := &way{T: t}
+	resume := func(name, document string) (*continuation.Loop, continuation.Request) {
+		req := ask(format.Auto, 100)
+		require.NoError(t, json.Unmarshal(sample(t, name), &req.Resume))
+		return continuation.New(serviceAt(w.simulate(document, sim.Options{}).URL), nil), req
+	}
+
+	loop, req := resume("checkpoint-v1-value.json", catalogue(20))
+	value, _, err := continuation.JSON[[]sampleTown](t.Context(), loop, req)
+	require.NoError(t, err)
+	assert.Len(t, value, 20)
+
+	loop, req = resume("checkpoint-v1-rows.json", table(20))
+	var rows []sampleTown
+	for row, err := range continuation.Rows[sampleTown](t.Context(), loop, req).All() {
+		require.NoError(t, err)
+		rows = append(rows, row)
+	}
+	assert.Equal(t, value, rows)
+}
+
 func TestCheckpointInsideAStruct(t *testing.T) {
 	var job struct{ At *continuation.Checkpoint }
 	data := sample(t, "checkpoint-v1.json")

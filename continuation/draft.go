@@ -49,7 +49,7 @@ func (g *generation) newDraft(turns []step) (*draft, int, error) {
 	for i, turn := range turns {
 		d.parts = append(d.parts, turn.part)
 		d.add(turn.keptText())
-		if doubt := d.end(turn.end); doubt != nil {
+		if errors.Is(d.end(turn.end), merge.ErrDoubtful) {
 			return d, i, nil
 		}
 	}

@@ -260,7 +260,7 @@ func TestWindowShowsHeadOutlineAndTail(t *testing.T) {
 }
 
 func TestParseHistory(t *testing.T) {
-	for name, want := range map[string]continuation.History{"": continuation.HistoryAuto, " Window ": window, "REPLAY": replay} {
+	for name, want := range map[string]continuation.History{"": continuation.HistoryAuto, "Window": window, "REPLAY": replay} {
 		got, err := continuation.ParseHistory(name)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)

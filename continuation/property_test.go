@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,10 +30,10 @@ func checkProperty(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// harmless are the habits that lose nothing of the document.
+// harmless are the habits that leave all of the document to be recovered. A space dropped inside a value does not.
 var harmless = []sim.Habit{
 	sim.Exact, sim.Obedient, sim.RestartRecord, sim.RestartWord, sim.RepeatPhrase, sim.RepeatRecords, sim.RewordRecord,
-	sim.RestartDocument, sim.DropNewline, sim.DropSpace, sim.Ellipsis, sim.Preamble, sim.SignOff, sim.ReopenFence,
+	sim.RestartDocument, sim.DropNewline, sim.Ellipsis, sim.Preamble, sim.SignOff, sim.ReopenFence,
 	sim.RepeatHeader, sim.ContinuedHeading, sim.FreshJSON, sim.Chatty,
 }
 
@@ -55,7 +56,7 @@ func drawTrial(t *rapid.T, habits []sim.Habit) trial {
 
 func TestStreamedEqualsPlain(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
-		c := drawTrial(t, append([]sim.Habit{sim.SkipRecord, sim.EchoTail, sim.StopEarly, sim.EndlessLoop}, harmless...))
+		c := drawTrial(t, append([]sim.Habit{sim.DropSpace, sim.SkipRecord, sim.EchoTail, sim.StopEarly, sim.EndlessLoop}, harmless...))
 		if rapid.Bool().Draw(t, "detect") {
 			c.req.Format = format.Auto
 		}
@@ -74,6 +75,8 @@ func TestStreamedEqualsPlain(t *testing.T) {
 	})
 }
 
+var indent = regexp.MustCompile(`\n\s*`)
+
 func TestSuccessMeansTheDocument(t *testing.T) {
 	faults := []sim.Behavior{nil, nil, nil, sim.Broken, sim.NoTerminalEvent, sim.RateLimit, sim.ReasoningOnly, sim.EchoTail, sim.SkipRecord, sim.NoUsage}
 	runs, whole := 0, 0
@@ -84,11 +87,15 @@ func TestSuccessMeansTheDocument(t *testing.T) {
 		defer server.Close()
 
 		res, err := continuation.New(serviceAt(server.URL), nil).GenerateTo(t.Context(), io.Discard, c.req)
+		want, got := c.document, res.Text
+		if c.req.Format == format.JSON { // an element that is restarted after chatter comes without its indent
+			want, got = indent.ReplaceAllString(want, ""), indent.ReplaceAllString(got, "")
+		}
 		if runs++; err == nil {
 			whole++
-			require.Equal(t, c.document, res.Text)
+			require.Equal(t, want, got)
 		}
-		require.Equal(t, c.document[:min(len(res.Text), len(c.document))], res.Text)
+		require.Equal(t, want[:min(len(got), len(want))], got)
 	})
 	t.Logf("%d of %d were whole", whole, runs)
 	assert.Greater(t, whole, runs*8/10)

@@ -77,7 +77,7 @@ func (t *task) encode(req *Request) (err error) {
 		}
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(t.body), []byte("{")) {
-		return errors.New("Request.Params is not a JSON object")
+		return errors.New("the body made from Request.Params is not a JSON object")
 	}
 	set := func(field, param, key, text string, value any) {
 		switch old := gjson.GetBytes(t.body, key); {
@@ -85,7 +85,7 @@ func (t *task) encode(req *Request) (err error) {
 		case old.String() == "":
 			t.body, err = sjson.SetBytes(t.body, key, value)
 		case old.String() != text:
-			err = fmt.Errorf("Request.%s and Request.Params.%s are both set, and differ", field, param)
+			err = fmt.Errorf("both Request.%s and Request.Params.%s are set, and they differ", field, param)
 		}
 	}
 	set("Model", "Model", "model", req.Model, req.Model)
@@ -184,9 +184,9 @@ func (t *task) check(prices *cost.Prices) error {
 	case noInput && !t.template && !t.conversation && t.parent == "":
 		return errors.New("Request.Prompt and Request.Params.Input are both empty")
 	case t.conversation && (t.history == HistoryReplay || t.history == HistoryWindow):
-		return fmt.Errorf("History is %s, but Request.Params.Conversation keeps the history on the server", t.history) //nolint:staticcheck // a field's name
+		return fmt.Errorf("History is %s, but Request.Params.Conversation keeps the history on the server", t.history)
 	case t.unstored && !t.conversation && t.history == HistoryChain:
-		return errors.New("History is chain, which needs stored responses, but Request.Params.Store is false") //nolint:staticcheck // a field's name
+		return errors.New("History is chain, which needs stored responses, but Request.Params.Store is false")
 	case t.maxCost > 0:
 		if _, err := prices.WorstCase(t.call, 1, 1); err != nil {
 			return fmt.Errorf("MaxCost cannot be kept; add the model to Options.Prices: %w", err)
