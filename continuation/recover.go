@@ -216,7 +216,8 @@ func (x *exchange) rerun() bool {
 	if last == nil || !x.held || x.end.cut() && loops(x.text) {
 		return false
 	}
-	return strings.Contains(x.text, last.text[len(last.text)-2*loopUnit(last.text):])
+	twice := last.text[len(last.text)-2*loopUnit(last.text):]
+	return !blank(twice) && strings.Contains(x.text, twice)
 }
 
 // weighRerun puts the trimmed repeats back if the model has written them all twice, which shows that it means them.

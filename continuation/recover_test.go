@@ -244,6 +244,8 @@ func TestOutputLoop(t *testing.T) {
 			w.whole(server.URL, req, document)
 		}
 
+		w.whole(w.script(cut("# Towns\n"+strings.Repeat("\n", 400)), stop("\n## Oslo\n\nIt is cold.\n")).URL, ask(format.Markdown, 0), "# Towns\n\n## Oslo\n\nIt is cold.\n")
+
 		spaces := strings.Repeat(" ", 400)
 		res, err = w.generate(w.script(cut(`{"a":[1,2,`+spaces), cut(spaces)).URL, ask(format.JSON, 0))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
