@@ -36,9 +36,7 @@ func (c *csvDoc) finish(m *merger, d *Document) (int, error) {
 	case c.record.Quoted() && (m.bare() || len(m.seams) > 0):
 		return 0, fmt.Errorf("%w: %s: a quoted field is open", ErrIncomplete, c.place(m))
 	case c.start == c.header.start && c.named:
-		if end = len(m.buf); m.bare() && c.columns == 1 && scan.Chatter(last) {
-			fault = fmt.Errorf("%w: the text holds no rows", ErrMalformed)
-		}
+		end = len(m.buf)
 	case c.tail.aside:
 		trailing = false
 		err = cmp.Or(err, ragged(span{end, c.start}, 1, false))

@@ -8,7 +8,9 @@ import (
 )
 
 func (j *jsonDoc) judge(s *seam) reading {
-	switch {
+	switch held := s.buf[s.done:]; {
+	case j.repeatsHeld(s, held):
+		return s.overlapping(len(held), restarts, "goes back to the last whole value")
 	case j.fault > 0 && !j.paused(s.merger):
 		return s.inTrailer()
 	case j.fault > 0:
@@ -32,6 +34,27 @@ func (j *jsonDoc) judge(s *seam) reading {
 	return s.inTrailer()
 }
 
+// repeatsHeld reports whether the part begins with the closing brackets that are held, and what follows them,
+// where they cannot stand a second time.
+func (j *jsonDoc) repeatsHeld(s *seam, held []byte) bool {
+	first := scan.Space(held)
+	if j.fault > 0 || first == len(held) || held[first] != ']' && held[first] != '}' || !bytes.HasPrefix(s.head, held) {
+		return false
+	}
+	if len(s.head) < len(held)+firstWindow/2 {
+		s.more()
+	}
+	faults := func(text []byte) bool {
+		scanner := j.live.Clone()
+		n, event := scanner.Skim(text)
+		if scanner.Finished() {
+			return holdsJSON(text[n:]) && !j.lines
+		}
+		return event == scan.Invalid
+	}
+	return faults(s.head) && !faults(s.head[len(held):])
+}
+
 // reopen reads a part as going on from the last committed value, in the place of a placeholder or closing brackets.
 func (j *jsonDoc) reopen(s *seam) reading {
 	s.before = s.buf[:max(j.base.Pos, s.done)]
@@ -53,6 +76,12 @@ func (j *jsonDoc) judgeRows(s *seam, at *scan.JSON, lines bool) reading {
 		if t.reopened && len(r.fragment) > 0 && found.rank <= fits && found.rank > doubted && found.insert == "" {
 			return reading{} // a fresh array begins with a whole record
 		}
+		if found.rank > doubted && found.skip == 0 && found.insert == "" && !t.at.InString() {
+			found.skip = t.repeatedSpace(text)
+		}
+		if found.rank == fits && found.insert == "" && t.at.InNumber() && len(text) < len(t.head) && scan.IsSpace(t.head[0]) {
+			return reading{} // white space ended the number
+		}
 		if found.rank <= doubted {
 			if mended := t.comma(r, text); mended.rank > found.rank {
 				return mended
@@ -61,6 +90,23 @@ func (j *jsonDoc) judgeRows(s *seam, at *scan.JSON, lines bool) reading {
 		return found
 	}
 	return s.choose(read, func(at int) layer { return t.peel(r, j, s.head[at:]) })
+}
+
+// repeatedSpace returns the length of the line end or indentation that stands on both sides of the seam.
+func (t *jsonRows) repeatedSpace(text []byte) int {
+	space := t.before[len(bytes.TrimRight(t.before, " \t\r\n")):]
+	lines, recent := blankLines(space), t.records.recent()
+	switch {
+	case lines == 0 || scan.Blank(text) || t.lines && hasBlankLine(t.lookBack()):
+	case bytes.HasPrefix(text, space):
+		return len(space)
+	case len(recent) > 0 && !t.members && t.start == len(t.before) && bytes.HasPrefix(text, space[lines:]):
+		indent := append([]byte("\n"), text[:indentation(text)]...)
+		if bytes.HasSuffix(t.before[:recent[len(recent)-1].start], indent) {
+			return len(space) - lines
+		}
+	}
+	return 0
 }
 
 // comma mends a comma that is missing inside a record, or left over before a closing bracket.
@@ -87,6 +133,9 @@ func (t *jsonRows) comma(r *rowSeam, text []byte) reading {
 
 // peel finds what may stand before the records of a part.
 func (t *jsonRows) peel(r *rowSeam, j *jsonDoc, text []byte) layer {
+	if t.at.InString() && len(text) == len(t.head) && (text[0] == ' ' || text[0] == ',') && r.rest(text).state != broken {
+		return layer{}
+	}
 	if n := scan.Space(text); n > 0 {
 		if lines := blankLines(text); lines > 0 {
 			n = lines
@@ -96,7 +145,7 @@ func (t *jsonRows) peel(r *rowSeam, j *jsonDoc, text []byte) layer {
 	if len(text) == 0 {
 		return layer{}
 	}
-	if text[0] == ',' {
+	if text[0] == ',' && !t.at.AfterValue() {
 		return layer{size: 1, needs: never}
 	}
 	if text[0] == '`' || text[0] == '~' {
@@ -135,7 +184,7 @@ func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
 	if text[0] != '[' && text[0] != '{' || t.lines || t.depth == 0 {
 		return layer{}
 	}
-	if exact := r.rest(text); exact.state == whole && !exact.unsound {
+	if exact := r.rest(text); exact.state == whole && !exact.unsound && !t.cut {
 		return layer{} // it is a value of the document
 	}
 	if p := r.next(text); p.state == whole && len(r.samples().rows) > 0 && !r.samples().foreign(t.cells(text[:p.size])) {

@@ -25,7 +25,7 @@ func (p *proseSeam) clashes(text []byte) bool {
 // code reports whether the seam is in a code block, in inline code, or on a line that looks like a statement.
 func (p *proseSeam) code() bool {
 	return p.at.fence.Len > 0 || bytes.Count(p.fragment, []byte("`"))%2 == 1 ||
-		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    "))
+		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    ")) || call.Match(p.fragment[max(len(p.fragment)-firstWindow, 0):])
 }
 
 // junction reads text that repeats nothing, and puts in a line end or a space that was dropped.
@@ -47,7 +47,7 @@ func (p *proseSeam) junction(text []byte) reading {
 		return r
 	}
 	if r.habit = resuming; p.lacksSpace(text) {
-		r.insert, r.reason = " ", "a space was missing, to judge by the document's own words"
+		r.insert, r.reason = " ", missingSpace
 	}
 	return r
 }
@@ -168,6 +168,7 @@ func (p *proseSeam) indents(text []byte) bool {
 }
 
 var (
+	call       = regexp.MustCompile(`\w\([^)]*$`)
 	innerGap   = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)
 	tightStop  = regexp.MustCompile(`\p{Ll}[.!?]\p{Lu}`)
 	tightComma = regexp.MustCompile(`\pL[,;:]\pL`)
@@ -198,14 +199,11 @@ func (p *proseSeam) lacksSpace(text []byte) bool {
 	if len(left) != len(token) || unspaced(lastRune(left)) {
 		return false
 	}
-	joined := slices.Concat(left, right)
-	_, size := utf8.DecodeRune(right)
-	stem := joined[:min(len(joined), len(left)+size+2)]
 	switch letters := utf8.RuneCount(right); {
-	case p.uses(stem, true) > 0:
+	case p.pairsWords(left, right):
+		return true
+	case p.joinsWords(left, right):
 		return false
-	case p.uses(slices.Concat(left, []byte(" "), right), false) > 0:
-		return letters > 1
 	case p.remarks >= 2: // nobody takes up a word in the middle after a remark
 		return !p.cutMidWord()
 	case letters < 2 || utf8.RuneCount(left) < 2 || p.uses(right, false) == 0:
@@ -213,5 +211,5 @@ func (p *proseSeam) lacksSpace(text []byte) bool {
 	case len(text) < len(p.head):
 		return p.uses(left, false) > 0 || utf8.RuneCount(left) >= 5 // after an ellipsis a word is likelier to be whole
 	}
-	return p.uses(left, false) > 0 && utf8.RuneCount(joined) >= 6 && utf8.RuneCount(left) >= 3
+	return p.uses(left, false) > 0 && utf8.RuneCount(left)+utf8.RuneCount(right) >= 6 && utf8.RuneCount(left) >= 3
 }

@@ -8,6 +8,7 @@
 package merge
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -75,7 +76,7 @@ func Join(f format.Format, parts []string, opts *Options) (Document, error) {
 	for i, part := range parts {
 		// Add neither keeps nor changes its argument, and EndPart repeats its error.
 		_ = m.Add(unsafe.Slice(unsafe.StringData(part), len(part)))
-		if err := m.EndPart(i < len(parts)-1); err != nil {
+		if err := m.EndPart(i < len(parts)-1); errors.Is(err, ErrDoubtful) {
 			return m.Partial(), err
 		}
 	}

@@ -3,6 +3,7 @@ package merge
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/scan"
@@ -17,7 +18,7 @@ type opening struct {
 }
 
 const (
-	firstProbe   = 64
+	firstProbe   = 16
 	openingLines = 16
 )
 
@@ -45,19 +46,29 @@ func (o *opening) step(size int, text []byte) (n int, due bool) {
 // probe hands the text to the grammar of its format, once that is known.
 func (m *merger) probe(when moment) {
 	spent := when == atEnd || m.opening.lines >= openingLines
-	switch m.named {
-	case format.JSON:
+	switch {
+	case m.bare() && (len(m.buf) >= maxWindow || m.opening.lines >= 8*openingLines):
+		m.beginAnyway()
+	case m.named == format.JSON:
 		m.beginJSON(when == atEnd, when == atBreak)
-		if m.opening.active && (len(m.buf) >= maxWindow || m.opening.lines >= 8*openingLines) {
-			m.begin(format.JSON, 0, newJSON(0))
-		}
-	case format.CSV:
-		m.beginCSV(when, spent || len(m.buf) >= maxWindow)
+	case m.named == format.CSV:
+		m.beginCSV(when, spent)
 	default:
 		spent = spent || len(m.buf) >= format.DefaultHead
 		if spent || when == atBreak || mayHoldData(m.buf) {
 			m.detect(when, spent)
 		}
+	}
+}
+
+// beginAnyway ends a search that has gone on too long. What is then read as data will show its own faults.
+func (m *merger) beginAnyway() {
+	if m.named == format.JSON {
+		if m.beginJSON(true, false); m.opening.active {
+			m.begin(format.JSON, 0, newJSON(0))
+		}
+	} else if m.beginCSV(atEnd, true); m.opening.active {
+		m.begin(format.CSV, 0, newCSV(m.buf, scan.Layout{Delimiter: ',', Columns: 1}, 0))
 	}
 }
 
@@ -95,15 +106,17 @@ func (m *merger) beginJSON(final, paused bool) {
 
 func (m *merger) beginCSV(when moment, spent bool) {
 	text := m.buf
-	if scan.Blank(text[scan.SkipBOM(text):]) && when != midPart {
-		return
-	}
 	if spent && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(bytes.Clone(text), '\n')
 	}
 	l := scan.Sniff(text)
 	header := text[l.Header:l.HeaderEnd]
-	if !spent && l.Rows < 2 && (when == midPart || l.Rows == 0 || scan.Tight(header) == 0 || scan.Chatter(header)) {
+	switch table := m.buf[min(l.Header, len(m.buf)):]; {
+	case scan.Blank(table[scan.SkipBOM(table):]):
+		return
+	case spent || l.Rows >= 2:
+	case !bytes.ContainsAny(table, ",;|\t\"") && bytes.Count(table, []byte("\n")) >= 5 && !hasBlankLine(table): // one column
+	case when == midPart || l.Rows == 0 || scan.Tight(header) == 0 || scan.Chatter(header):
 		return
 	}
 	if !m.bare() {
@@ -166,5 +179,5 @@ func (undecided) finish(m *merger, _ *Document) (int, error) {
 	if scan.Blank(m.buf[scan.SkipBOM(m.buf):]) {
 		return 0, fmt.Errorf("%w: there is no text", ErrIncomplete)
 	}
-	return len(m.buf), fmt.Errorf("%w: the text holds no JSON value", ErrMalformed)
+	return len(m.buf), fmt.Errorf("%w: the text holds no %s", ErrMalformed, strings.ToUpper(string(m.named)))
 }

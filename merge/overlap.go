@@ -42,7 +42,7 @@ func (s *seam) match(text []byte, start int) match {
 			s.short = true
 		case !boundary || n < phraseSize || s.followedBefore(at, start):
 		case n == len(text):
-			if start < len(s.before) || n >= needleSize || s.records.covers(span{at, at + n}) || at+n >= s.done {
+			if start < len(s.before) || n >= needleSize || s.records.covers(span{at, at + n}) && (!s.records.loose || n >= 4*phraseSize || at <= s.origin) || at+n >= s.done {
 				m.echo = max(m.echo, at+n)
 			}
 		case at+n >= s.done && s.done-at >= phraseSize:
@@ -70,7 +70,8 @@ func (s *seam) match(text []byte, start int) match {
 		}
 	}
 	for k := min(needleSize, len(text), len(s.before)); k > 0; k-- {
-		if text[k-1] == s.before[len(s.before)-1] && bytes.HasSuffix(s.before, text[:k]) {
+		// Only a periodic text overlaps in many ways, and of those the longest and the restart are enough.
+		if text[k-1] == s.before[len(s.before)-1] && (len(m.lengths) < 6 || k == len(s.before)-start) && bytes.HasSuffix(s.before, text[:k]) {
 			m.lengths = append(m.lengths, k)
 		}
 	}
@@ -124,7 +125,7 @@ func (s *seam) habitual(text []byte, k int) bool {
 	case period(overlap) > 0 && (k <= loopSize || len(earlier) > s.origin), bytes.HasSuffix(earlier, overlap):
 		return true
 	case bytes.HasPrefix(later, overlap[:min(k, needleSize)]):
-		return !s.asked(k)
+		return !s.asked(k) || s.last.habit == unknownHabit
 	case k <= needleSize && bytes.Contains(s.lookBack(), slices.Concat(overlap, overlap)):
 		return true
 	}
@@ -135,6 +136,12 @@ func (s *seam) habitual(text []byte, k int) bool {
 // asked reports whether an overlap is the very echo that the writer was asked for, and is known to give.
 func (s *seam) asked(k int) bool {
 	return s.opts.Guided && s.last.habit != resuming && s.anchor() < s.done && s.anchor() == len(s.before)-k
+}
+
+// echoesAnchor reports whether the part begins with the echo that was asked for.
+func (s *seam) echoesAnchor() bool {
+	anchor := s.anchor()
+	return anchor < s.done && bytes.HasPrefix(s.head, s.buf[anchor:])
 }
 
 // overlapping is the reading that leaves out the first k bytes.

@@ -12,8 +12,21 @@ import (
 // sureRemark is the evidence at which a line is removed although nothing after it overlaps.
 const sureRemark = 4
 
-// peel finds what may stand before the text of a part.
+// peel finds what may stand before the text of a part. Once a layer may well be text,
+// only overlap, or a code block that is opened twice, can show that it is not.
 func (p *proseSeam) peel(at int) layer {
+	if p.strayed || p.inline && p.head[at-1] != '\n' && !scan.Blank(firstLine(p.head[at:])) {
+		return layer{}
+	}
+	l, line := p.layerAt(at), firstLine(p.head[at:])
+	if f, ok := fence.Parse(line); p.weak && (!ok || f.Info == "" || p.at.fence.Len == 0) && (p.table == nil || scan.Blank(p.fragment)) {
+		l.needs = max(l.needs, proven)
+	}
+	p.weak = p.weak || l.needs >= proven && !scan.Blank(line)
+	return l
+}
+
+func (p *proseSeam) layerAt(at int) layer {
 	text := p.head[at:]
 	if n := blankLines(text); n > 0 {
 		return p.blanks(n, at)
@@ -23,6 +36,10 @@ func (p *proseSeam) peel(at int) layer {
 		return layer{}
 	}
 	if f, ok := fence.Parse(line); ok && len(line) < len(text) {
+		if p.fenced {
+			return layer{}
+		}
+		p.fenced = true
 		return p.fenceLayer(f, line, text[len(line):])
 	}
 	if p.table != nil {
@@ -37,14 +54,17 @@ func (p *proseSeam) peel(at int) layer {
 		return l
 	}
 	if l := p.ellipsis(text, p.code()); l.size > 0 && (l.size < len(line) || !bytes.ContainsFunc(line, inWord)) {
-		p.remarks = max(p.remarks, 0) // the rest of the line is text
+		if l.remark != "" {
+			p.remarks = sureRemark
+		}
+		p.inline = true
 		return l
 	}
 	if l := p.remark(text, line, at); l.size > 0 {
 		return l
 	}
 	if n := indentation(text); n > 0 && !scan.Blank(p.fragment) {
-		p.remarks = max(p.remarks, 0)
+		p.inline = true
 		return layer{size: n, needs: proven}
 	}
 	return layer{}
@@ -53,12 +73,19 @@ func (p *proseSeam) peel(at int) layer {
 func (p *proseSeam) blanks(n, at int) layer {
 	l := layer{size: n, needs: never}
 	switch {
-	case p.table != nil && (scan.Blank(p.fragment) || bytes.Count(p.head[at:at+n], []byte("\n")) > 1) && p.table.rule.end > 0:
+	case p.table != nil && (scan.Blank(p.fragment) || bytes.Count(p.head[at:at+n], []byte("\n")) > 1) && p.rowFollows(p.head[at+n:]):
 		l.needs = fits // only a row can fit, and a blank line would cut it off from its table
 	case scan.Blank(p.fragment) || len(p.fragment) >= chanceSize:
 		l.needs = proven
 	}
 	return l
+}
+
+// rowFollows reports whether text begins with a row, and has enough after it to show that the row heads no table.
+func (p *proseSeam) rowFollows(text []byte) bool {
+	line := p.line(text)
+	next := p.line(text[len(line):])
+	return p.table.rule.end > 0 && scan.Pipes(line) > 0 && (!p.cut || bytes.HasSuffix(next, []byte("\n")) || bytes.ContainsFunc(next, alphanumeric))
 }
 
 // remark returns the layer of a line that may talk about the document. The evidence is added up:
@@ -95,6 +122,9 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	}
 	if cues > 0 && len(line) <= 120 {
 		evidence += cues + 1
+		if comment := bytes.TrimSpace(line); len(line) <= 48 && p.at.fence.Len > 0 && !alphanumeric(firstRune(comment)) {
+			evidence++
+		}
 		if len(line) <= 32 && !scan.Sentence(line) {
 			evidence++
 		}

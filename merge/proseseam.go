@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
@@ -18,7 +19,11 @@ type proseSeam struct {
 	fragment []byte // the line under way, or its end if it is very long
 	table    *tableRows
 	rows     *rowSeam
-	remarks  int // how sure it is that the lines peeled so far are remarks; -1 before the first
+	weak     bool // a layer has been peeled that may well be text
+	inline   bool // a layer has been peeled from a line, whose rest is text
+	fenced   bool // a fence has been peeled
+	strayed  bool // the part starts the document again, and differs
+	remarks  int  // how sure it is that the lines peeled so far are remarks; -1 before the first
 }
 
 func (p *prose) judge(s *seam) reading {
@@ -77,6 +82,7 @@ func (p *proseSeam) readText(text []byte) reading {
 	case m.anchored > 0 && !scan.Blank(p.before[p.done:]) && !p.natural(text):
 		r = p.afterAnchor(text, m.anchored)
 	case m.strays && !unsure && (!p.natural(text) || p.startsOver(text)):
+		p.strayed = p.startsOver(text)
 		r = p.onNewLine().doubt("the part goes back to earlier text and then differs from it")
 	default:
 		if r = p.reworded(text); r.rank == unfit {
@@ -129,7 +135,7 @@ func (p *proseSeam) byOverlap(text []byte, lengths []int) (_ reading, unsure boo
 			if p.repeatsLineEnd(text, k) {
 				return p.overlapping(k, restarts, "repeats the last line end"), unsure
 			}
-		case lineStart && at < p.at.line && k >= 8 && !scan.Blank(p.fragment) && !p.habitual(text, k), p.repeatsWords(text, k):
+		case lineStart && at < p.at.line && k >= 8 && (!scan.Blank(p.fragment) || p.remarks >= 2) && !p.habitual(text, k), p.repeatsWords(text, k):
 			return p.overlapping(k, wordRank(k), "repeats the last words"), unsure
 		}
 	}
@@ -145,12 +151,15 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 		wide := slices.Concat(text[:k], []byte(lineEnd(earlier)), text[:1])
 		return p.opts.Guided && p.last.habit != resuming && afterBlank && !p.code() && !scan.Blank(text) && !bytes.Contains(p.lookBack(), wide)
 	}
+	if afterBlank && len(earlier) == p.done && p.opts.Guided && p.last.habit != resuming && !p.code() {
+		return true // it goes back to the end of the committed text
+	}
 	if len(bytes.TrimLeft(text[:k], "\r\n")) != len(p.fragment) || scan.Blank(firstLine(text[k:])) && k < phraseSize {
 		return k >= phraseSize && bytes.ContainsFunc(text[:k], inWord) && !scan.Blank(p.fragment) && !p.habitual(text, k)
 	}
 	switch {
 	case p.code() || !bytes.ContainsFunc(p.fragment, alphanumeric):
-		return p.opts.Guided && p.last.habit == repeating && afterBlank
+		return afterBlank && (p.opts.Guided && p.last.habit != resuming || !p.code() && bytes.HasSuffix(p.fragment, []byte(" ")))
 	case afterBlank && p.lastItem().Len == 0:
 		return true
 	}
@@ -167,14 +176,14 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	}
 	doubled := slices.Concat(cut, text[:min(k+1, len(text))])
 	switch trimmed := bytes.TrimSpace(cut); {
-	case p.opts.Guided && p.last.habit == repeating && period(trimmed) == 0 && len(trimmed) > 0 && (marks < k || marks > 1 || cut[0] != '`'):
+	case p.opts.Guided && p.last.habit == repeating && period(trimmed) == 0 && len(trimmed) > 0 && cut[0] != '`' && cut[0] != '~':
 		return true
 	case len(trimmed) == 0:
 		return p.reindents(text, k, begins)
 	case len(bytes.Trim(trimmed, "#")) == 0 && cut[k-1] == '#':
-		return k+marks > 6 || p.last.habit == repeating || k > 1 && k+marks > p.headingLevel()+1
+		return p.restartsHeading(k, marks)
 	case marks >= k && (cut[0] == '`' || cut[0] == '~'):
-		return marks >= 3 && k+marks != p.at.fence.Len && !begins(slices.Concat(cut, text[:marks]))
+		return p.restartsFence(text, k, marks)
 	case len(firstWord(cut)) == k && !unspaced(firstRune(cut)):
 		return p.restartsWord(text, k) && period(cut) == 0
 	case begins(doubled):
@@ -187,6 +196,27 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 		return cut[k-1] == ' ' && period(cut) == 0 || listed && cut[0] != '*' || string(cut) == "**" && marks == 2
 	}
 	return !p.habitual(text, k)
+}
+
+// restartsFence reports whether the k marks that were cut are among the marks that the part begins with.
+// The other fence of the block says how many there should be.
+func (p *proseSeam) restartsFence(text []byte, k, marks int) bool {
+	if marks < 3 || p.at.fence.Len > 0 && (k+marks == p.at.fence.Len || marks == p.at.fence.Len) {
+		return marks >= 3 && marks == p.at.fence.Len
+	}
+	restarted := false
+	for line := range bytes.Lines(text[len(firstLine(text)):min(len(text), maxWindow)]) {
+		if f, ok := fence.Parse(line); ok && f.Char == text[0] && f.Info == "" && bytes.HasSuffix(line, []byte("\n")) {
+			if f.Len == k+marks {
+				return false
+			}
+			restarted = restarted || f.Len == marks
+		}
+	}
+	if k < 3 && len(text) < 4*maxQuote {
+		p.more()
+	}
+	return k >= 3 || restarted || p.last.habit == repeating || p.opts.Guided && p.last.habit == unknownHabit
 }
 
 // reindents reports whether the indentation that was cut is written again: twice, it would be deeper than any seen or called for.
@@ -203,13 +233,21 @@ func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool
 
 func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
 
-func (p *proseSeam) headingLevel() int {
-	if len(p.doc.headings) == 0 {
-		return 1
+// restartsHeading reports whether the k marks that were cut are among the marks that the part begins with.
+func (p *proseSeam) restartsHeading(k, marks int) bool {
+	var used [8]int
+	last := 1
+	for _, heading := range p.doc.headings {
+		last, _ = scan.Heading(p.before[heading.start:heading.end])
+		used[last]++
 	}
-	last := p.doc.headings[len(p.doc.headings)-1]
-	level, _ := scan.Heading(p.before[last.start:last.end])
-	return level
+	switch {
+	case k+marks > 6, p.last.habit == repeating:
+		return true
+	case used[k+marks] > 0 || p.last.habit == resuming:
+		return false
+	}
+	return k+marks > last+1 && marks > 1 || p.opts.Guided && used[marks] > 1 && marks > 1
 }
 
 // afterAnchor reads text whose first n bytes repeat the end of the committed text, and which then differs from what is held.

@@ -42,7 +42,7 @@ func (s *seam) setOff(text, line []byte) bool {
 // ellipsis returns the layer of dots, or of a bracketed label, by which a writer shows that it is going on.
 func (s *seam) ellipsis(text []byte, code bool) layer {
 	if n := s.label(text); n > 0 {
-		return layer{size: n, needs: doubted}
+		return layer{size: n, needs: doubted, remark: string(text[:n])}
 	}
 	n := scan.Ellipsis(text)
 	if n == 0 {
@@ -84,9 +84,6 @@ func (s *seam) label(text []byte) int {
 	end := bytes.IndexAny(text[:min(len(text), 48)], ")]\n\"") + 1
 	if end == 0 || !scan.Placeholder(text[:end]) || s.cued(text[:end]) == 0 || end+1 >= len(text) || text[end] != ' ' {
 		return 0
-	}
-	if alphanumeric(lastRune(s.before)) && s.uses(firstWord(text[end+1:]), false) > 0 {
-		return end
 	}
 	if scan.IsSpace(s.before[len(s.before)-1]) && s.cued(s.lookBack()) > 0 {
 		return 0 // the document has such labels of its own

@@ -116,7 +116,7 @@ func (r *rowSeam) byOverlap(text []byte, lengths []int, exact piece) (_ reading,
 		case r.repeatsWords(text, k) && (r.boundary(at) || r.next(text).state != whole):
 			return r.overlapping(k, wordRank(k), "repeats the last words"), unsure
 		case exact.state == broken && (r.boundary(at) || r.next(text).state != whole), exact.unsound && !over.unsound,
-			k >= 3 && r.boundary(at) && r.oddness(text[k:], over) == 0 && r.oddness(text, exact) > 0 && period(text[:k]) == 0:
+			k >= 3 && r.boundary(at) && period(text[:k]) == 0 && r.oddness(text[k:], over) == 0 && r.oddness(text, exact) > 0:
 			return r.overlapping(k, fits, "repeats the last characters"), unsure
 		}
 	}
@@ -132,7 +132,7 @@ func (r *rowSeam) spansRecords(text []byte, k int, exact piece) bool {
 	if r.table.gap(text) >= k {
 		return false
 	}
-	return k >= chanceSize || r.boundary(at) && (k >= phraseSize || exact.state == broken && r.next(text).state < open)
+	return k >= chanceSize || at == r.done && exact.state == broken || r.boundary(at) && (k >= phraseSize || exact.state == broken && r.next(text).state < open)
 }
 
 // slight reports whether an overlap is so short, and so little is known of the records, that it may be chance.
@@ -156,7 +156,7 @@ func (r *rowSeam) restart(text []byte, over, exact piece) (reading, bool) {
 		return again, true
 	case gain <= -2, gain <= 0 && r.last.habit == resuming:
 		return reading{}, false
-	case gain >= 0 && (r.last.habit == repeating || letters && r.opts.Guided), gain > 0 && k >= 2:
+	case gain >= 0 && (r.last.habit == repeating || letters && r.opts.Guided), gain > 0 && (k >= 2 || r.opts.Guided):
 		return again, true
 	case gain < 0:
 		return reading{}, false
@@ -230,11 +230,15 @@ func (r *rowSeam) byStructure(text []byte, exact piece) reading {
 	found, cells := r.replacing(), r.table.cells(text[:fresh.size])
 	switch {
 	case scan.Blank(r.fragment):
-		found.reason = "begins a new record"
+		if found.reason = "begins a new record"; r.samples().foreign(cells) {
+			found.rank = odd
+		}
 		return r.inOrder(found, cells, fresh)
 	case r.start >= r.done && r.rewrites(text, cells):
 		found.rank, found.reason, found.habit = restarts, "rewrites the cut record", repeating
 		return found
+	case r.table.rest(nil).state == full && r.namesake(cells):
+		return found.doubt("the part may rewrite the cut record or begin another with the same key")
 	case r.table.rest(nil).state == full && (r.last.stopped || !r.samples().clipped(r.table.cells(r.fragment))):
 		found = r.exact()
 		found.insert, found.reason = r.table.separator(true), "the separator after the last record was missing"
@@ -253,8 +257,11 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 	if r.samples().foreign(cells) {
 		found.rank = odd
 	}
-	if !scan.Blank(r.fragment) {
+	if !scan.Blank(r.fragment) || r.opts.Guided && r.anchor() < r.done {
 		found.habit = resuming
+	}
+	if left, right := lastWord(r.fragment), firstWord(text); len(right) < len(text) && r.pairsWords(left, right) {
+		found.insert, found.reason = " ", missingSpace
 	}
 	if len(r.table.cells(r.fragment)) > 1 {
 		return found // the record's place was settled before the cut
@@ -263,7 +270,7 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 }
 
 func (r *rowSeam) joined(text []byte, p piece) []cell {
-	record := slices.Concat(r.fragment, text[:p.size])
+	record := slices.Concat(r.fragment, text[:min(p.size, maxSampled)])
 	return r.table.cells(record[r.table.gap(record):])
 }
 
@@ -279,9 +286,9 @@ func (r *rowSeam) oddness(text []byte, p piece) int {
 	return n
 }
 
-// swallows reports whether the record under way stays open only by taking whole records for part of itself.
+// swallows reports whether the record under way goes on only by taking whole records for part of itself.
 func (r *rowSeam) swallows(text []byte, exact piece) bool {
-	if exact.state != open || scan.Blank(r.fragment) || len(r.fragment) > maxSampled || !r.samples().foreign(r.joined(text, exact)) {
+	if exact.state != open && !exact.unsound || scan.Blank(r.fragment) || len(r.fragment) > maxSampled || !r.samples().foreign(r.joined(text, exact)) {
 		return false
 	}
 	for range 2 {
@@ -312,11 +319,23 @@ func (r *rowSeam) rewrites(text []byte, cells []cell) bool {
 	if bytes.HasPrefix(squeeze(text[:min(len(text), 2*maxSampled)]), squeeze(r.fragment)) {
 		return true
 	}
-	cut, width := r.table.cells(r.fragment), r.samples().keyWidth()
-	if r.unique {
+	s, cut := r.samples(), r.table.cells(r.fragment)
+	width := s.keyWidth()
+	switch {
+	case r.unique || s.serial():
 		width = 1
+	case r.table.rest(nil).state == full: // it may be a whole record, which must not be lost to a namesake
+		width = max(width, len(cut)/2, min(2, len(cut)-1))
+	case !s.keyed():
+		width = max(width, 2)
 	}
 	return len(cut) > width && len(cells) >= width && slices.Equal(cut[:width], cells[:width])
+}
+
+// namesake reports whether a record has the first cell of the cut one, in a table where no two rows have the same.
+func (r *rowSeam) namesake(cells []cell) bool {
+	cut := r.table.cells(r.fragment[:min(len(r.fragment), maxSampled)])
+	return len(cut) > 1 && len(cells) > 0 && cut[0] == cells[0] && r.samples().keyed()
 }
 
 // squeeze drops the padding and quotes by which two spellings of one record differ.

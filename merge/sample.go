@@ -127,7 +127,7 @@ func (s *sample) foreign(cells []cell) bool {
 // oddness scores how unlike the rows a record is; below zero it is just what was expected.
 func (s *sample) oddness(cells []cell, whole bool) int {
 	score := s.strangeness(cells, whole)
-	if n, ok := leadingNumber(cells); ok && (whole || len(cells) > 1) && s.serial() {
+	if n, ok := leadingNumber(cells); ok && (whole || len(cells) > 1) && s.serial() && !s.foreign(cells) {
 		if last, _ := leadingNumber(s.rows[len(s.rows)-1]); n == last+1 {
 			return min(score, 0)
 		}
@@ -151,7 +151,7 @@ func (s *sample) strangeness(cells []cell, whole bool) int {
 			score += 2
 		}
 		if shortest, longest := lengths(values); len(c.text) < shortest || len(c.text) > longest {
-			score++
+			score += min(max(shortest-len(c.text), len(c.text)-longest), 2)
 		}
 		if len(values) >= serialRecords && 3*len(slices.Compact(slices.Sorted(slices.Values(values)))) <= len(values) {
 			score++ // the column has few values, and this is none of them
@@ -172,8 +172,9 @@ func (s *sample) clipped(cells []cell) bool {
 	}
 	shortest, longest := lengths(values)
 	begins := func(v string) bool { return strings.HasPrefix(v, last.text) }
+	word := strings.ContainsFunc(last.text, unicode.IsLetter)
 	return last.text == "" || len(last.text) < shortest && len(values) >= 4 &&
-		(shortest == longest || 2*len(last.text) <= shortest || slices.ContainsFunc(values, begins))
+		(shortest == longest && len(values) >= serialRecords || 2*len(last.text) < shortest || word && slices.ContainsFunc(values, begins))
 }
 
 func lengths(values []string) (shortest, longest int) {

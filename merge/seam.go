@@ -57,6 +57,14 @@ func (r reading) verdict() Verdict {
 	return Inferred
 }
 
+// yields reports whether r is so poorly supported that another reading overrules it just by being better.
+func (r reading) yields(other reading) bool {
+	if r.rank == doubted {
+		return other.rank >= restarts
+	}
+	return r.rank < fits && other.rank > r.rank
+}
+
 // doubt returns r as doubtful.
 func (r reading) doubt(reason string) reading {
 	r.rank, r.reason = doubted, reason
@@ -91,7 +99,7 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 			peeled.size += blankLines(s.head[peeled.size:])
 		}
 		r := read(s.head[peeled.size:])
-		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.rank < fits && r.rank > best.rank {
+		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.yields(r) {
 			r.skip += peeled.size
 			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then
 			if best = r; r.rank >= fits {
@@ -125,7 +133,7 @@ func (s *seam) vet(r reading) reading {
 	case r.keep < s.done:
 		return s.asItIs(doubted, "the part rewrites text that is committed")
 	case r.rank == doubted:
-	case r.unsure && !s.opts.Guided:
+	case r.unsure && (!s.opts.Guided || s.last.habit == unknownHabit && s.echoesAnchor()):
 		return r.doubt("the text repeats itself here, so a repeat cannot be told from new data")
 	case s.last.echo > 0 && r.rank < restarts && !s.opts.Guided:
 		return r.doubt("the part before it ended inside a repeat, and this one does not take it up")

@@ -121,6 +121,24 @@ func (s *seam) restartsWord(text []byte, k int) bool {
 	}
 }
 
+const missingSpace = "a space was missing, to judge by the document's own words"
+
+// joinsWords reports whether the document has a word that begins as left and right do when run together.
+func (s *seam) joinsWords(left, right []byte) bool {
+	_, size := utf8.DecodeRune(right)
+	return s.uses(slices.Concat(left, right[:min(len(right), size+2)]), true) > 0
+}
+
+// pairsWords reports whether the document has left and right as neighbouring words, and never as one.
+func (s *seam) pairsWords(left, right []byte) bool {
+	if len(left) == 0 || utf8.RuneCount(right) < 2 || s.last.keepsSpaces || unspaced(firstRune(right)) {
+		return false
+	}
+	pair := slices.Concat(left, []byte(" "), right)
+	return (bytes.Contains(s.lookBack(), pair) || bytes.Contains(s.head[:min(len(s.head), maxWindow)], pair)) &&
+		s.uses(pair, false) > 0 && !s.joinsWords(left, right)
+}
+
 // stutters reports whether the document has the same word twice in a row.
 func (s *seam) stutters() bool {
 	var previous []byte

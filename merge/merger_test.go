@@ -1,0 +1,199 @@
+package merge_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
+)
+
+func TestBadOptionsAreNamed(t *testing.T) {
+	_, err := merge.For("yaml", nil)
+	require.ErrorContains(t, err, "yaml")
+	_, err = merge.For(format.CSV, &merge.Options{MaxSize: -1})
+	require.ErrorContains(t, err, "MaxSize")
+	_, err = merge.Join(format.CSV, nil, &merge.Options{Records: -1})
+	require.ErrorContains(t, err, "Records")
+	_, err = merge.Join(format.CSV, []string{ports}, &merge.Options{Key: "berth"})
+	require.ErrorContains(t, err, `"berth" is none of the columns`)
+}
+
+func TestOnlyWhatMayChangeIsHeld(t *testing.T) {
+	for _, c := range []struct {
+		format          format.Format
+		committed, held string
+	}{
+		{format.CSV, ports, "4,Em"},
+		{format.Auto, ports, "4,\"Em\nden"},
+		{format.JSON, "[" + ships, `,{"id":`},
+		{format.JSON, `{"ships":[` + ships, "]}"},
+		{format.Auto, "The moon pulls the water. ", "The sun"},
+		{format.Markdown, tides, "| Durban. And | "},
+		{format.Text, "潮水每天涨落两次。", "月亮"},
+	} {
+		m := newMerger(t, c.format, merge.Options{})
+		require.NoError(t, m.Add([]byte(c.committed+c.held)))
+		assert.Equal(t, c.committed, m.Text())
+	}
+}
+
+func TestPointSaysWhereToGoOn(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		want merge.Point
+	}{
+		{"n,dock\n" + repeat("%[1]d,the dock number %[1]d\n", 1, 9) + "10,th", merge.Point{
+			Format: format.CSV, Place: "row 10", Records: 9, Within: "n,dock", Anchor: "9,the dock number 9\n", Fragment: "10,th",
+		}},
+		{"v,n\n" + strings.Repeat("yes,1\n", 40), merge.Point{Format: format.CSV, Place: "row 41", Records: 40, Within: "v,n"}},
+		{`{"fleet":"north","ships":[` + repeat(`{"ship number":%d},`, 1, 9), merge.Point{
+			Format: format.JSON, Place: "/ships/9", Records: 9, Anchor: `{"ship number":9}`, Fragment: ",", Outline: []string{"fleet", "ships"},
+		}},
+		{tides + "| D", merge.Point{
+			Format: format.Markdown, Place: "line 11", Records: 2, Within: strings.TrimSpace(tableHead),
+			Anchor: "| Callao | 0.8 |\n", Fragment: "| D", Outline: []string{"# Tides", "## Causes"},
+		}},
+		{"```go\nx := 1\n" + repeat("%d + ", 1, 30), merge.Point{
+			Format: format.Markdown, Place: "line 3", Records: 1, Within: "```go", Fragment: repeat("%d + ", 1, 30), MidRecord: true,
+		}},
+	} {
+		m := newMerger(t, format.Auto, merge.Options{Guided: true})
+		require.NoError(t, give(m, c.text, true))
+		c.want.Tail = strings.TrimSuffix(c.text, c.want.Fragment)
+		assert.Equal(t, c.want, m.Resume())
+	}
+}
+
+func TestGuidedMergerRefusesDoubtAndChangesNothing(t *testing.T) {
+	m := newMerger(t, format.CSV, merge.Options{Guided: true})
+	require.NoError(t, give(m, ports+"4,Em", true))
+	doc, at := m.Partial(), m.Resume()
+
+	skipping := repeat("%d,Faro,7\n", 5, 90)
+	require.ErrorIs(t, m.Add([]byte(skipping)), merge.ErrDoubtful)
+	require.ErrorIs(t, m.Add([]byte(skipping)), merge.ErrDoubtful)
+	require.ErrorIs(t, m.EndPart(true), merge.ErrDoubtful)
+	assert.Equal(t, doc, m.Partial())
+	assert.Equal(t, at, m.Resume())
+
+	require.NoError(t, give(m, "4,Emden,12\n", false))
+	doc, err := m.Finish()
+	require.NoError(t, err)
+	assert.Equal(t, ports+"4,Emden,12\n", doc.Text)
+	assert.Equal(t, 3, doc.Seams[0].Part)
+}
+
+func TestGuidedMergerKeepsEqualRows(t *testing.T) {
+	rows := strings.Repeat("yes,1\n", 100)
+	doc, err := merge.Join(format.CSV, []string{"v,n\n" + rows, rows + "ye", rows + "y", "es,1\n"}, &merge.Options{Guided: true})
+	require.NoError(t, err)
+	assert.Equal(t, "v,n\n"+strings.Repeat("yes,1\n", 301), doc.Text)
+}
+
+func TestWantedRecordsReplaceAnEarlyEnd(t *testing.T) {
+	const ceres = `{"id":3,"name":"Ceres"}`
+	for name, c := range map[string]struct {
+		format  format.Format
+		records int
+		text    string
+	}{
+		"placeholder":     {format.CSV, 4, ports + "⟦(and so on)⟧✂4,Emden,12\n"},
+		"closed fence":    {format.Auto, 4, "```csv\n" + ports + "⟦```\nWant more?⟧✂⟦```csv\n⟧4,Emden,12\n```"},
+		"no line end":     {format.CSV, 4, strings.TrimSpace(ports) + "⟨\n⟩✂4,Emden,12\n"},
+		"short row":       {format.CSV, 4, ports + "4,Em⟦\n⟧✂⟦4,Em⟧den,12\n"},
+		"closed array":    {format.JSON, 3, "[" + ships + "⟦]⟧⟨,⟩✂⟦[⟧" + ceres + "]"},
+		"closed wrapper":  {format.JSON, 3, `{"ships":[` + ships + `⟦],"n":2}⟧✂,` + ceres + `],"n":3}`},
+		"comment":         {format.JSON, 3, "[" + ships + "⟦, /* more */ ]⟧⟨,⟩✂" + ceres + "]"},
+		"lines":           {format.JSON, 3, "{\"a\":1}\n{\"a\":2}⟦\n...⟧⟨\n⟩✂{\"a\":3}\n"},
+		"table":           {format.Markdown, 3, tides + "⟦| ... | ... |\n\nAnd many more.⟧✂| Durban | 1.8 |\n"},
+		"list":            {format.Markdown, 3, "1. Wait\n2. Sail\n⟦\nShall I go on?⟧✂3. Moor\n\nThat is all."},
+		"list, unended":   {format.Markdown, 3, "- Wait\n- Sail⟨\n⟩✂- Moor\n"},
+		"lines of a text": {format.Text, 3, "Wait\nSail\n⟦(and so on)⟧✂Moor\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := seamCase{text: c.text}
+			m := newMerger(t, c.format, merge.Options{Guided: true, Records: c.records})
+			require.NoError(t, give(m, text.parts()[0], false))
+			doc, err := m.Finish()
+			require.ErrorIs(t, err, merge.ErrIncomplete)
+			assert.True(t, strings.HasPrefix(text.want(), doc.Text), doc.Text)
+
+			require.NoError(t, give(m, text.parts()[1], false))
+			doc, err = m.Finish()
+			require.NoError(t, err)
+			assert.Equal(t, text.want(), doc.Text)
+			assert.Equal(t, c.records, doc.Records)
+		})
+	}
+}
+
+func TestDuplicates(t *testing.T) {
+	for name, c := range map[string]struct {
+		format    format.Format
+		key, text string
+		records   int
+	}{
+		"rows":         {format.CSV, "", ports + "⟦1, \"Bergen\", 40\n⟧4,Emden,12\n", 4},
+		"last row":     {format.CSV, "Port", ports + "⟦4,Bergen,1⟧", 3},
+		"elements":     {format.JSON, "", "[" + ships + `⟦, {"id": 1, "name": "Alba"}⟧,{"id":3}]`, 3},
+		"keyed":        {format.JSON, "name", `{"s":[` + ships + `⟦,{"id":3,"name":"\u0041lba"}⟧]}`, 2},
+		"lines":        {format.JSON, "a", "{\"a\":1}\n{\"a\":2}⟦\n{\"a\":1,\"b\":0}⟧\n{\"a\":3}\n", 3},
+		"table":        {format.Markdown, "port", tides + "⟦| Bergen | 9 |\n⟧| Durban | 1.8 |\n", 3},
+		"list":         {format.Markdown, "", "- Wait\n- Sail\n⟦- Wait\n⟧- Moor\n", 3},
+		"last of list": {format.Markdown, "", "- Wait\n- Sail\n⟦- Wait⟧", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := seamCase{text: c.text}
+			doc, err := merge.Join(c.format, text.parts(), &merge.Options{Key: c.key, DropDuplicates: true})
+			require.NoError(t, err)
+			assert.Equal(t, text.want(), doc.Text)
+			assert.Equal(t, []int{c.records, 1}, []int{doc.Records, doc.Duplicates})
+
+			doc, err = merge.Join(c.format, text.parts(), &merge.Options{Key: c.key, Records: 1})
+			require.NoError(t, err)
+			assert.Equal(t, text.parts()[0], doc.Text)
+			assert.Equal(t, []int{c.records + 1, 1}, []int{doc.Records, doc.Duplicates})
+			require.Len(t, doc.Warnings, 1)
+			assert.Equal(t, merge.Duplicate, doc.Warnings[0].Kind)
+		})
+	}
+}
+
+func TestLimits(t *testing.T) {
+	doc, err := merge.Join(format.CSV, []string{ports, "4,Emden,12\n5,Faro,7\n"}, &merge.Options{MaxSize: len(ports) + 15})
+	require.ErrorIs(t, err, merge.ErrTooLarge)
+	assert.Equal(t, ports+"4,Emden,12\n", doc.Text)
+
+	_, err = merge.Join(format.CSV, []string{ports}, &merge.Options{MaxSize: len(ports)})
+	require.NoError(t, err)
+
+	deepest := strings.Repeat("[", merge.MaxDepth) + strings.Repeat("]", merge.MaxDepth)
+	for _, f := range []format.Format{format.JSON, format.Auto} {
+		doc, err = merge.Join(f, []string{deepest[:7000], deepest[7000:]}, &merge.Options{Guided: true})
+		require.NoError(t, err)
+		assert.Equal(t, deepest, doc.Text)
+
+		doc, err = merge.Join(f, []string{"[1," + deepest + "]"}, nil)
+		require.ErrorIs(t, err, merge.ErrTooDeep)
+		assert.Equal(t, "[1", doc.Text)
+	}
+}
+
+func TestWarningsAreBounded(t *testing.T) {
+	doc, err := merge.Join(format.Auto, []string{ports + strings.Repeat("4,Emden\n", 2*merge.MaxWarnings) + "5,Faro,7\n"}, nil)
+	require.NoError(t, err)
+	assert.Len(t, doc.Warnings, merge.MaxWarnings)
+}
+
+func TestFinishedTextSurvivesLaterParts(t *testing.T) {
+	m := newMerger(t, format.CSV, merge.Options{})
+	require.NoError(t, give(m, ports+"4,Emdn,1", true))
+	early, err := m.Finish()
+	require.NoError(t, err)
+	require.NoError(t, give(m, "4,Emden,12\n", false))
+	assert.Equal(t, ports+"4,Emdn,1", early.Text)
+}

@@ -1,0 +1,208 @@
+package merge_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
+)
+
+var rounds = flag.Int("rounds", 300, "documents of each format in a property test")
+
+var vocabulary = strings.Fields(`harbour tide moon water ships wait cargo crane pilot anchor north wind quay
+	ledger salt rope beacon channel ferry fog the of and with under über 港口 причал`)
+
+// A writer makes documents from a seed.
+type writer struct{ *rand.Rand }
+
+func pick[T any](w writer, choices ...T) T { return choices[w.IntN(len(choices))] }
+
+// words holds no word twice, since a repeat at the very cut is what a merger is there to remove.
+func (w writer) words(least, most int) string {
+	words := make([]string, least+w.IntN(most-least+1))
+	for i, n := range w.Perm(len(vocabulary))[:len(words)] {
+		words[i] = vocabulary[n]
+	}
+	return strings.Join(words, " ")
+}
+
+func (w writer) sentence() string {
+	return pick(w, "Some ", "Each ", "No ", "A ") + w.words(4, 9) + pick(w, ".", ".", "!", "?")
+}
+
+func (w writer) csv() string {
+	cells := []func() string{
+		func() string { return fmt.Sprint(w.IntN(5000)) },
+		func() string { return fmt.Sprintf("%.2f", w.NormFloat64()) },
+		func() string { return w.words(1, 3) },
+		func() string { return pick(w, "", "yes", "no") },
+		func() string { return w.words(1, 2) + pick(w, ", ", "\n", ` "`, "; ") + w.words(1, 2) },
+		w.sentence,
+	}
+	var out bytes.Buffer
+	table := csv.NewWriter(&out)
+	table.Comma, table.UseCRLF = pick(w, ',', ',', ';', '\t', '|'), w.IntN(4) == 0
+	kinds := w.Perm(len(cells))[:1+w.IntN(5)]
+	row := []string{"id"}
+	for _, kind := range kinds {
+		row = append(row, fmt.Sprint("c", kind))
+	}
+	step := pick(w, 1, 1, 37)
+	for i := range 2 + w.IntN(60) {
+		_ = table.Write(row) // a buffer takes everything
+		row[0] = fmt.Sprint(1 + i*step)
+		for n, kind := range kinds {
+			row[n+1] = cells[kind]()
+		}
+	}
+	table.Flush()
+	return out.String()
+}
+
+func (w writer) value(depth int) any {
+	switch kind := w.IntN(7); {
+	case kind == 0 && depth < 3:
+		list := make([]any, w.IntN(4))
+		for i := range list {
+			list[i] = []any{w.IntN(1e6), w.value(depth + 1)}
+		}
+		return list
+	case kind == 1 && depth < 3:
+		return map[string]any{w.words(1, 1): w.value(depth + 1), "n": w.IntN(100)}
+	case kind == 2:
+		return w.NormFloat64() * 1e21
+	case kind == 3:
+		return pick[any](w, nil, true, false, "")
+	}
+	return w.words(1, 4) + pick(w, "", "\n", `"`, `\`, "<é>", "```")
+}
+
+func (w writer) json() string {
+	records := make([]any, 1+w.IntN(30))
+	for i := range records {
+		records[i] = map[string]any{"id": i, "name": w.words(1, 3), "value": w.value(0)}
+	}
+	root := pick[any](w, records, records, map[string]any{"about": w.value(1), "items": records, "total": len(records)}, nil)
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	if root != nil {
+		encoder.SetIndent("", pick(w, "", "  ", "\t"))
+		records = []any{root}
+	}
+	for _, record := range records {
+		_ = encoder.Encode(record) // every value here can be encoded
+	}
+	return out.String()
+}
+
+func (w writer) markdown() string {
+	lines := func(layout string) (block string) {
+		for i := range 2 + w.IntN(5) {
+			block += fmt.Sprintf(layout, i+1, w.words(3, 6))
+		}
+		return block
+	}
+	blocks := []string{"# " + w.words(2, 4) + "\n"}
+	for i := range 2 + w.IntN(12) {
+		fence := pick(w, "```", "````", "~~~")
+		blocks = append(blocks, pick(w,
+			fmt.Sprintf("## %d %s\n", i, w.words(2, 4)),
+			w.sentence()+" "+w.sentence()+" "+w.sentence()+"\n",
+			"> "+w.sentence()+" See [**"+w.words(1, 2)+"**](https://example.com/a_b).\n",
+			lines("%d. %s\n"), lines("- %[2]s\n"),
+			fmt.Sprintf("Table %d:\n\n| n | text |\n|---|---|\n", i)+lines("| %d | %s |\n"),
+			fence+"go\n"+lines("\tuse(%d, %q)\n")+fence+"\n",
+		))
+	}
+	return strings.Join(blocks, "\n")
+}
+
+// cut parts a text at up to four bytes.
+func (w writer) cut(text string) (parts []string) {
+	ends := []int{len(text)}
+	for range 1 + w.IntN(4) {
+		ends = append(ends, w.IntN(len(text)))
+	}
+	slices.Sort(ends)
+	start := 0
+	for _, end := range ends {
+		parts, start = append(parts, text[start:end]), end
+	}
+	return parts
+}
+
+func eachDocument(t *testing.T, check func(t *testing.T, w writer, f format.Format, text string)) {
+	for f, write := range map[format.Format]func(writer) string{format.CSV: writer.csv, format.JSON: writer.json, format.Markdown: writer.markdown} {
+		for seed := range uint64(*rounds) {
+			w := writer{rand.New(rand.NewPCG(seed, 1))}
+			text := write(w)
+			t.Run(fmt.Sprint(f, seed), func(t *testing.T) { check(t, w, pick(w, f, f, format.Auto), text) })
+		}
+	}
+}
+
+func TestCutAnywhereAndResumedExactly(t *testing.T) {
+	eachDocument(t, func(t *testing.T, w writer, f format.Format, text string) {
+		parts := w.cut(text)
+		doc, err := merge.Join(f, parts, nil)
+		require.Equal(t, text, doc.Text, "%v %v %q", f, err, around(parts, doc))
+		if err != nil { // a short record that begins as the cut one does cannot be told from a restart
+			require.ErrorIs(t, err, merge.ErrDoubtful, "%q", around(parts, doc))
+		}
+	})
+}
+
+func TestSliversEqualWholeParts(t *testing.T) {
+	eachDocument(t, func(t *testing.T, w writer, f format.Format, text string) {
+		parts := w.cut(text)
+		for i := 1; i < len(parts); i++ {
+			before := strings.Join(parts[:i], "")
+			parts[i] = pick(w, "", "", "\n", "...", "Here it is:\n\n", "```\n") + before[len(before)-min(len(before), pick(w, 0, 3, 40, 600)):] + parts[i]
+		}
+		opts := &merge.Options{Guided: w.IntN(2) == 0, Records: pick(w, 0, 0, 20), DropDuplicates: w.IntN(4) == 0}
+		want, wantErr := merge.Join(f, parts, opts)
+		got, err := feed(t, f, opts, parts, func() int { return 1 + w.IntN(9) })
+		require.Equal(t, want, got)
+		require.Equal(t, fmt.Sprint(wantErr), fmt.Sprint(err))
+	})
+}
+
+// A writer that does as each Point asks has every seam accepted.
+func TestObedientWriter(t *testing.T) {
+	eachDocument(t, func(t *testing.T, w writer, f format.Format, text string) {
+		m := newMerger(t, f, merge.Options{Guided: true})
+		size := 150 + w.IntN(400)
+		for from, end := 0, 0; end < len(text); {
+			end = min(from+size, len(text))
+			require.NoError(t, give(m, text[from:end], end < len(text)), "%q", []string{m.Text(), text[from:end]})
+			if at := m.Resume(); at.MidRecord {
+				from = end
+			} else {
+				from = len(m.Text()) - len(at.Anchor)
+			}
+		}
+		doc, err := m.Finish()
+		require.NoError(t, err)
+		require.Equal(t, text, doc.Text)
+	})
+}
+
+// around shows the text on both sides of each seam that changed something or was doubted.
+func around(parts []string, doc merge.Document) (views []string) {
+	for _, s := range doc.Seams {
+		if before := strings.Join(parts[:s.Part-1], ""); s.Removed+s.Replaced+s.Inserted != "" || s.Verdict == merge.Doubtful {
+			views = append(views, fmt.Sprintf("%s✂%.50s: %s", before[max(len(before)-50, 0):], parts[s.Part-1], s.Reason))
+		}
+	}
+	return views
+}

@@ -1,0 +1,137 @@
+package merge_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
+)
+
+const (
+	intro     = "# Tides\n\n## Causes\n\nThe moon pulls the water. The sun helps a little.\n"
+	tableHead = "| port | range |\n|---|---|\n"
+	tides     = intro + "\n" + tableHead + "| Bergen | 1.2 |\n| Callao | 0.8 |\n"
+	block     = intro + "\n```go\nlevel := read()\n"
+)
+
+func TestMarkdownSeams(t *testing.T) {
+	runCases(t, format.Markdown, []seamCase{
+		{"inside a word", intro + "Spring ti✂des are highest.\n", nil},
+		{"inside a link", intro + "See [the chart](https://exa✂mple.com/t✂ides).\n", nil},
+		{"inside front matter", "---\ntitle: Tides\n-✂--\n" + intro, nil},
+		{"inside emphasis", intro + "- a *neap✂* tide\n", nil},
+		{"inside a heading's marks", intro + "\n#✂# Effects\n", nil},
+		{"word restarted", intro + "Spring tid✂⟦tid⟧es are highest.\n", nil},
+		{"short word restarted", intro + "On✂⟦On⟧ some coasts it is slight.\n", nil},
+		{"word repeated", intro + "It is highest in spring✂⟦ spring⟧ and autumn.\n", nil},
+		{"phrase repeated", intro + "It rises twice in a day✂⟦twice in a day⟧ or so.\n", nil},
+		{"line restarted", intro + "> Time and ti✂⟦> Time and ti⟧de wait.\n", nil},
+		{"line restarted after its blank line", intro + "\n## Ef✂⟦\n## Ef⟧fects\n", nil},
+		{"line reindented", intro + "- tides\n  - spring tides are hi✂⟦    - spring tides are hi⟧ghest\n", nil},
+		{"sentence reworded", intro + "⟦Spring tides come when the two al⟧✂Spring tides come twice a month.\n", nil},
+		{"paragraph repeated, its end reworded", intro + "⟦Wind adds so⟧✂⟦The moon pulls the water. The sun helps a little.\n⟧Wind adds more.\n", nil},
+		{"document restarted", intro + "Win✂⟦" + intro + "Win⟧d adds more.\n", nil},
+		{"preamble before a restart", intro + "Wind ad✂⟦Baiklah, ini dia:\n\nWind ad⟧ds more.\n", nil},
+		{"preamble before the sentence goes on", intro + "Wind adds⟨ ⟩✂⟦Baiklah, ini dia:\n\n⟧more.\n", nil},
+		{"apology between lines", intro + "✂⟦Sorry, here is the rest:\n\n⟧Wind adds more.\n", nil},
+		{"label", intro + "Wind ad✂⟦(continued) Wind ad⟧ds more.\n", nil},
+		{"ellipsis", intro + "Wind ad✂⟦...⟧ds more.\n", nil},
+		{"heading marked as continued", intro + "Wind✂⟦## Causes (forts.)\n\nWind⟧ adds more.\n", nil},
+		{"space dropped", intro + "Ships wait for the⟨ ⟩✂water to rise.\n", nil},
+		{"space dropped after a sentence", intro + "Ships must wait.⟨ ⟩✂Then they sail.\n", nil},
+		{"space dropped after a comma", intro + "Ships wait,⟨ ⟩✂then they sail.\n", nil},
+		{"newline dropped in a list", intro + "- ebb tide⟨\n⟩✂- flood tide\n", nil},
+		{"newline dropped in a numbered list", intro + "1. Wait\n2. Sail⟨\n⟩✂3. Moor\n", nil},
+		{"newline dropped before a heading", intro + "That is all.⟨\n\n⟩✂## Effects\n", nil},
+		{"newline dropped after a heading", intro + "## Effects⟨\n⟩✂Harbours drain at low tide.\n", nil},
+		{"newline dropped before a fence", block + "show(level)⟨\n⟩✂```\n\nDone.\n", nil},
+		{"newline dropped in a table", tides + "| Durban | 1.8 |⟨\n⟩✂| Emden | 3.2 |\n", nil},
+		{"newline dropped before the rule", intro + "\n| port | range |⟨\n⟩✂|---|---|\n| Bergen | 1.2 |\n", nil},
+		{"row reworded", tides + "⟦| Durban | 1.9⟧✂| Durban | 1.8 |\n", nil},
+		{"table head repeated", tides + "✂⟦\n" + tableHead + "⟧| Durban | 1.8 |\n", nil},
+		{"blank line in a table", tides + "✂⟦\n⟧| Durban | 1.8 |\n", nil},
+		{"preamble in a table", tides + "✂⟦Weitere Zeilen:\n\n⟧| Durban | 1.8 |\n", nil},
+		{"table without edges", intro + "\nport | range\n--- | ---\nBergen | 1.2\nCal✂⟦Cal⟧lao | 0.8\n", nil},
+		{"fence reopened", block + "✂⟦```go\n⟧show(level)\n```\n", nil},
+		{"fence reopened bare", block + "✂⟦```\n⟧show(level)\n```\n", nil},
+		{"tilde fence reopened", intro + "~~~sh\nls -✂⟦~~~sh\nls -⟧l\n~~~\n", nil},
+		{"wrapper", intro + "Wind ad✂⟦```markdown\nWind ad⟧ds more.\n\n```go\nx()\n```\n⟦```\nAnything else?⟧", nil},
+		{"wrapper of the first part", "```markdown\n" + tides + "| Du✂⟦```markdown\n| Du⟧rban | 1.8 |\n```\n", nil},
+
+		{"real closing fence", block + "✂```\nThat reads the level.\n\n```\nls\n```\n", nil},
+		{"nested fence", intro + "````md\n✂```go\nx()\n```\n````\n", nil},
+		{"long fence", intro + "`✂```md\n```\n````\n", nil},
+		{"a second table", tides + "✂\nIn winter:\n\n" + tableHead + "| Bergen | 1.4 |\n", nil},
+		{"another table", tides + "✂\n| sea | depth |\n|---|---|\n| North | 95 |\n", nil},
+		{"a real introduction", intro + "\n✂There are two kinds:\n\n- spring\n- neap\n", nil},
+		{"a real subheading", intro + "\n✂## Causes (lunar)\n\nDistance matters.\n", nil},
+		{"a doubled word", intro + "He knew that✂ that was so.\n", nil},
+		{"a word that doubles itself", intro + "A murmur of water. The mur✂mur grows.\n", nil},
+		{"lines that begin alike", intro + "- tide 1✂\n- tide 10\n", nil},
+		{"a real ellipsis", intro + "And then✂... nothing.\n", nil},
+		{"a name with a capital inside", intro + "It runs on Java✂Script engines:\n\n- one\n", nil},
+
+		{"repeated sentences", intro + strings.Repeat("The sea comes in again. ", 3) + "✂The sea comes in again. Night falls.\n", merge.ErrDoubtful},
+		{"row skipped", tides + "⟦| Durban | ⟧✂| Emden | 3.2 |\n", merge.ErrDoubtful},
+		{"row cut short", tides + "| Durban ✂\nThat is all.\n", merge.ErrDoubtful},
+		{"item skipped", intro + "1. Wait\n2. Sail⟨\n⟩✂4. Rest\n", merge.ErrDoubtful},
+		{"sentence abandoned", intro + "Wind ad⟨\n\n⟩✂## Effects\n", merge.ErrDoubtful},
+		{"restart that differs", intro + "Wind ad⟨\n⟩✂# Tides\n\n## Causes\n\nGravity does it.\n", merge.ErrDoubtful},
+		{"only an echo", intro + "⟦Wind ad✂The sun helps a little.\nWind ad⟧", merge.ErrIncomplete},
+	})
+}
+
+func TestTextSeams(t *testing.T) {
+	const source = "func f() {\n\tif a {\n\t\tstep(1)\n"
+	runCases(t, format.Text, []seamCase{
+		{"closing braces", source + "\t}\n✂}\n", nil},
+		{"indentation", source + "\t✂\tstep(2)\n\t}\n}\n", nil},
+		{"a selector", source + "\t\treturn time.✂Second * 2\n", nil},
+		{"variadic dots", "func g(args ✂...string) {}\n", nil},
+		{"line restarted", source + "\t\tste✂⟦\t\tste⟧p(2)\n", nil},
+		{"newline dropped", source + "\t\tstep(2)⟨\n⟩✂\t\treturn\n", nil},
+		{"newline dropped between like lines", "ports.Add(\"Bergen\")\nports.Add(\"Callao\")⟨\n⟩✂ports.Add(\"Durban\")\n", nil},
+		{"wrapper", source + "\t\tste✂⟦```go\n\t\tste⟧p(2)\n\t}\n}\n⟦```\n⟧", nil},
+		{"comment label", source + "✂⟦// continued from above\n\t\tstep(1)\n⟧\t}\n}\n", nil},
+		{"no spaces", "潮水每天涨落两次。月亮的引力✂是主要原因。", nil},
+		{"no spaces, a doubled character", "大家都说谢✂谢。", nil},
+		{"no spaces, phrase repeated", "潮水每天涨落两次。主要是月亮的引力✂⟦月亮的引力⟧造成的。", nil},
+		{"no spaces, preamble", "潮水每天涨落两次。月亮的引✂⟦好的，如下：\n\n月亮的引⟧力是主要原因。", nil},
+		{"invalid bytes", "a\xff\xfe✂\xfd\xc3✂b", nil},
+	})
+}
+
+func TestProseWarnings(t *testing.T) {
+	for kind, parts := range map[merge.WarningKind][]string{
+		merge.Renumbered: {"1. Wait\n2. Sail\n", "1. Moor\n"},
+		merge.OpenFence:  {block},
+		merge.Repetitive: {"Go " + strings.Repeat("on and ", 200), "stop.\n"},
+		merge.NotJSON:    {"{\"a\": 1,\n" + repeat("\"k%d\": 1,\n", 1, 3) + "b: 2}"},
+	} {
+		doc, err := merge.Join(format.Auto, parts, nil)
+		require.NoError(t, err, kind)
+		assert.Equal(t, strings.Join(parts, ""), doc.Text)
+		require.Len(t, doc.Warnings, 1, kind)
+		assert.Equal(t, kind, doc.Warnings[0].Kind)
+	}
+}
+
+func TestDetectedFormatKeepsTheReplyAsIfUncut(t *testing.T) {
+	long := "\n" + repeat("Note %d says more about it.\n", 1, 80)
+	runCases(t, format.Auto, []seamCase{
+		{"lead-in and fence stay", "Here:\n```csv\n" + ports + "4,Em✂⟦Sorry:\n\n```csv\nid,port,ships\n4,Em⟧den,12\n```\nBye.", nil},
+		{"a later wrapper goes", ports + "4,Em✂⟦```csv\n4,Em⟧den,12\n⟦```\nBye.⟧", nil},
+		{"JSON", "Here:\n```json\n[" + ships + "⟨,⟩✂⟦```json\n[⟧{\"id\":3,\"name\":\"Ceres\"}]\n```\n", nil},
+		{"prose after JSON", "```json\n[" + ships + "]\n```" + long + "The en✂⟦The en⟧d.", nil},
+		{"prose after CSV", "```csv\n" + ports + "```" + long + "The en✂⟦The en⟧d.", nil},
+		{"prose after what is not JSON", "{\"a\": 1,\nb: 2}" + long + "The en✂d.", nil},
+		{"a link", "[the cha✂rt](tides.png) shows it.", nil},
+		{"tiny parts", "id,✂por✂t\n1,B✂erg✂en\n2✂,Callao\n", nil},
+		{"row skipped", ports + "⟦4,Em⟧✂5,Faro,7\n", merge.ErrDoubtful},
+		{"open JSON", "[" + ships + "⟦,{\"i✂d\"⟧", merge.ErrIncomplete},
+	})
+}
