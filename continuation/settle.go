@@ -150,6 +150,9 @@ func (x *exchange) finishes() bool {
 		return false
 	}
 	was, _ := before.Finish()
+	if len(strings.TrimSpace(after.SignOff)) > len(strings.TrimSpace(was.SignOff)) {
+		return true // the cut fell after the data
+	}
 	return len(strings.TrimSpace(after.Text)) > max(len(strings.TrimSpace(was.Text)), len(strings.TrimSpace(before.Text()+x.fragment)))
 }
 

@@ -209,7 +209,7 @@ func (c *csvDoc) locate(m *merger, p *Point) {
 	if c.named && c.header.end <= m.done {
 		p.Within = prefix(bytes.TrimRight(m.buf[c.header.start:c.header.end], "\r\n"), maxQuote)
 	}
-	if c.tail.aside || m.last.stopped && c.endsAside(m.buf) {
+	if m.last.stopped && (c.tail.aside || c.endsAside(m.buf)) {
 		p.Fragment = ""
 	}
 }

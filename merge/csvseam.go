@@ -17,7 +17,7 @@ type csvRows struct {
 }
 
 func (c *csvDoc) judge(s *seam) reading {
-	trailing := c.tail.aside || s.last.stopped && c.endsAside(s.buf)
+	trailing := c.tail.aside || c.endsAside(s.buf) && (s.last.stopped || scan.Placeholder(s.buf[c.start:]) || c.tail.blank && c.columns > 1 && scan.Chatter(s.buf[c.start:]))
 	short := c.tail.ragged.end > 0 && c.tail.fields < c.columns && (trailing || s.last.stopped && scan.Blank(s.buf[c.start:]))
 	switch {
 	case short: // the writer ended a row too early, so the part may write it again
@@ -51,7 +51,23 @@ func (s *seam) inTrailer() reading {
 func (c *csvDoc) judgeRows(s *seam, start int, under scan.CSV) reading {
 	t := &csvRows{csvDoc: c, before: s.before, fragment: s.before[start:], under: under}
 	r := newRowSeam(s, t, start)
+	if t.closedEarly(s) {
+		found := s.exact()
+		found.insert, found.reason = t.separator(true), "the line end before the closing fence was missing"
+		return found
+	}
 	return s.choose(r.read, func(at int) layer { return t.peel(r, s.head[at:]) })
+}
+
+// closedEarly reports whether a closing fence, with no row after it, stands right against the last row.
+func (t *csvRows) closedEarly(s *seam) bool {
+	line := s.line(s.head)
+	if f, ok := fence.Parse(line); !ok || f.Info != "" || t.rest(nil).state != full {
+		return false
+	}
+	rest := s.head[len(line):]
+	rest = rest[scan.Space(rest):]
+	return (len(rest) == 0 && !s.cut || scan.Chatter(s.line(rest))) && !t.holdsRows(rest[:min(len(rest), firstWindow)])
 }
 
 func (t *csvRows) rest(text []byte) piece {
@@ -135,9 +151,11 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 	}
 	line := r.line(text)
 	if f, ok := fence.Parse(line); ok && !t.quotesFence(text, f) {
-		l := layer{size: len(line), needs: fits, wrapper: f}
+		l := layer{size: len(line), needs: never, wrapper: f}
 		if f.Info != "" {
 			l.needs = doubted
+		} else if len(text) == len(r.head) {
+			l.needs = fits
 		}
 		return l
 	}

@@ -190,7 +190,7 @@ func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
 	if p := r.next(text); p.state == whole && len(r.samples().rows) > 0 && !r.samples().foreign(t.cells(text[:p.size])) {
 		return layer{} // it is a record like the others
 	}
-	if t.cut && len(r.samples().rows) < 3 && r.rest(text).state != broken {
+	if t.cut && t.depth == 1 && len(r.samples().rows) < 3 && r.rest(text).state != broken {
 		return layer{}
 	}
 	want := t.at.Pointer(t.before, t.depth-1)

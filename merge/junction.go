@@ -46,7 +46,7 @@ func (p *proseSeam) junction(text []byte) reading {
 		}
 		return r
 	}
-	if r.habit = resuming; p.lacksSpace(text) {
+	if r.habit = resuming; p.lacksSpace(text) || !p.code() && p.spacesNumber(text) {
 		r.insert, r.reason = " ", missingSpace
 	}
 	return r

@@ -75,6 +75,8 @@ func (p *proseSeam) blanks(n, at int) layer {
 	switch {
 	case p.table != nil && (scan.Blank(p.fragment) || bytes.Count(p.head[at:at+n], []byte("\n")) > 1) && p.rowFollows(p.head[at+n:]):
 		l.needs = fits // only a row can fit, and a blank line would cut it off from its table
+	case p.remarks >= 2:
+		l.needs = restarts
 	case scan.Blank(p.fragment) || len(p.fragment) >= chanceSize:
 		l.needs = proven
 	}

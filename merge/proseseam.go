@@ -151,16 +151,17 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 		wide := slices.Concat(text[:k], []byte(lineEnd(earlier)), text[:1])
 		return p.opts.Guided && p.last.habit != resuming && afterBlank && !p.code() && !scan.Blank(text) && !bytes.Contains(p.lookBack(), wide)
 	}
-	if afterBlank && len(earlier) == p.done && p.opts.Guided && p.last.habit != resuming && !p.code() {
+	if afterBlank && len(earlier) == p.done && (p.opts.Guided && p.last.habit != resuming || k == len(text) && p.final) {
 		return true // it goes back to the end of the committed text
 	}
 	if len(bytes.TrimLeft(text[:k], "\r\n")) != len(p.fragment) || scan.Blank(firstLine(text[k:])) && k < phraseSize {
 		return k >= phraseSize && bytes.ContainsFunc(text[:k], inWord) && !scan.Blank(p.fragment) && !p.habitual(text, k)
 	}
+	_, listed := scan.ListItem(p.fragment)
 	switch {
 	case p.code() || !bytes.ContainsFunc(p.fragment, alphanumeric):
 		return afterBlank && (p.opts.Guided && p.last.habit != resuming || !p.code() && bytes.HasSuffix(p.fragment, []byte(" ")))
-	case afterBlank && p.lastItem().Len == 0:
+	case afterBlank && !listed:
 		return true
 	}
 	return p.last.habit == repeating && p.opts.Guided || p.cutMidWord() && !scan.Blank(firstLine(text[k:])) && p.uses(lastWord(p.before), true) > 1
@@ -176,7 +177,7 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	}
 	doubled := slices.Concat(cut, text[:min(k+1, len(text))])
 	switch trimmed := bytes.TrimSpace(cut); {
-	case p.opts.Guided && p.last.habit == repeating && period(trimmed) == 0 && len(trimmed) > 0 && cut[0] != '`' && cut[0] != '~':
+	case p.opts.Guided && p.last.habit == repeating && period(trimmed) == 0 && len(trimmed) > 0 && bytes.IndexByte([]byte("`~#"), cut[k-1]) < 0:
 		return true
 	case len(trimmed) == 0:
 		return p.reindents(text, k, begins)
@@ -242,12 +243,14 @@ func (p *proseSeam) restartsHeading(k, marks int) bool {
 		used[last]++
 	}
 	switch {
-	case k+marks > 6, p.last.habit == repeating:
+	case k+marks > 6:
 		return true
-	case used[k+marks] > 0 || p.last.habit == resuming:
+	case used[k+marks] > 2*used[marks]:
 		return false
+	case used[k+marks] == 0 && marks > 1 && (k+marks > last+1 || p.opts.Guided && used[marks] > 3):
+		return true
 	}
-	return k+marks > last+1 && marks > 1 || p.opts.Guided && used[marks] > 1 && marks > 1
+	return p.last.habit == repeating || p.opts.Guided && p.last.habit == unknownHabit && used[marks] > max(used[k+marks], 1)
 }
 
 // afterAnchor reads text whose first n bytes repeat the end of the committed text, and which then differs from what is held.

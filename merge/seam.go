@@ -96,9 +96,14 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 			break
 		}
 		if peeled = peeled.over(l); l.remark != "" {
-			peeled.size += blankLines(s.head[peeled.size:])
+			if line := firstLine(s.head[peeled.size:]); blankLines(line) > 0 {
+				peeled.size += len(line) // the blank line that sets a remark off
+			}
 		}
 		r := read(s.head[peeled.size:])
+		if r.echo > 0 && peeled.remark != "" && peeled.needs > doubted && best.rank >= fits {
+			break // a few bytes that were seen before are no reason to remove a line
+		}
 		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.yields(r) {
 			r.skip += peeled.size
 			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -137,6 +138,25 @@ func (s *seam) pairsWords(left, right []byte) bool {
 	pair := slices.Concat(left, []byte(" "), right)
 	return (bytes.Contains(s.lookBack(), pair) || bytes.Contains(s.head[:min(len(s.head), maxWindow)], pair)) &&
 		s.uses(pair, false) > 0 && !s.joinsWords(left, right)
+}
+
+// spacesNumber reports whether the seam falls between a number and a word that the document only ever has apart.
+func (s *seam) spacesNumber(text []byte) bool {
+	left, right := lastWord(s.before), firstWord(text)
+	var apart, together string
+	switch {
+	case s.last.keepsSpaces:
+		return false
+	case len(right) > 2 && len(right) < len(text) && unicode.IsDigit(lastRune(s.before)):
+		apart, together = `\d `+string(right)+`\PL`, `\d`+string(right)
+	case len(left) > 2 && unicode.IsDigit(firstRune(text)):
+		apart, together = `\PL`+string(left)+` \d`, string(left)+`\d`
+	default:
+		return false
+	}
+	recent := s.before[max(len(s.before)-4*maxQuote, 0):]
+	// The words hold only letters and marks, so the patterns compile.
+	return regexp.MustCompile(apart).Match(recent) && !regexp.MustCompile(together).Match(recent)
 }
 
 // stutters reports whether the document has the same word twice in a row.
