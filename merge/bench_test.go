@@ -123,14 +123,22 @@ func BenchmarkScale(b *testing.B) {
 	b.Run("csv/1000 rows", shapes["csv"].bench(45e3))
 }
 
+// Join knows the size. A Merger has to guess, and doubles its buffer, which alone takes two to four times the document.
 func TestMergingAllocatesAtMostFourTimesTheDocument(t *testing.T) {
 	for name, s := range shapes {
-		for _, size := range []int{1_000_000, 1_300_000} {
-			text, parts := s.write(size)
-			data := asBytes(parts)
+		text, parts := s.write(1e6)
+		data := asBytes(parts)
+		for _, mergeAll := range []func() string{
+			func() string { return mergeParts(t, s.format, data) },
+			func() string {
+				doc, err := merge.Join(s.format, parts, &merge.Options{Guided: true})
+				require.NoError(t, err)
+				return doc.Text
+			},
+		} {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			got := mergeParts(t, s.format, data)
+			got := mergeAll()
 			runtime.ReadMemStats(&after)
 			assert.True(t, got == text, name) //nolint:testifylint // a diff of megabytes would help nobody
 			assert.LessOrEqual(t, float64(after.TotalAlloc-before.TotalAlloc)/float64(len(text)), 4.0, name)

@@ -131,6 +131,9 @@ func (c *csvDoc) first(m *merger, line []byte) bool {
 
 // isAside reports whether a line talks about the data, or ends it, and is no row.
 func (c *csvDoc) isAside(line []byte, s scan.CSV, tail csvTail) bool {
+	if len(line) > maxSignOff {
+		return tail.aside
+	}
 	fitting, apart := s.Fields() == c.columns, tail.aside || tail.blank && !c.spaced
 	if b := line[0]; fitting && !apart && c.columns > 1 && b != '.' && b != '`' && b != 0xe2 && (s.Delimiters > 2 || !c.tight || scan.Tight(line) > 0) {
 		return false

@@ -97,7 +97,7 @@ func (s *seam) occurrences(text []byte) []int {
 	}
 	var found []int
 	for rest := s.lookBack(); len(found) < 3; {
-		i := bytes.Index(rest, text[:needleSize])
+		i := index(rest, text[:needleSize])
 		if i < 0 {
 			return found
 		}
@@ -126,7 +126,7 @@ func (s *seam) habitual(text []byte, k int) bool {
 		return true
 	case bytes.HasPrefix(later, overlap[:min(k, needleSize)]):
 		return !s.asked(k) || s.last.habit == unknownHabit
-	case k <= needleSize && bytes.Contains(s.lookBack(), slices.Concat(overlap, overlap)):
+	case k <= needleSize && index(s.lookBack(), slices.Concat(overlap, overlap)) >= 0:
 		return true
 	}
 	spanned := s.records.spanned(len(s.before), k)
@@ -165,32 +165,4 @@ func (s *seam) restarting(text []byte, k int) reading {
 		r.rank = proven
 	}
 	return r
-}
-
-// period returns the size of the unit that the end of text repeats at least twice, or 0.
-func period(text []byte) int {
-	text = text[max(len(text)-loopSize, 0):]
-	for p := 1; p <= len(text)/2; p++ {
-		if text[p] == text[0] && bytes.Equal(text[p:], text[:len(text)-p]) {
-			return p
-		}
-	}
-	return 0
-}
-
-// loops reports whether a long text is one unit over and over.
-func loops(text []byte) bool {
-	p := period(text)
-	return len(text) >= firstWindow && p > 0 && p <= len(text)/8
-}
-
-func commonPrefix(a, b []byte) int {
-	n, i := min(len(a), len(b)), 0
-	for i+64 <= n && bytes.Equal(a[i:i+64], b[i:i+64]) {
-		i += 64
-	}
-	for i < n && a[i] == b[i] {
-		i++
-	}
-	return i
 }

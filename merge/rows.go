@@ -149,6 +149,9 @@ func (r *rowSeam) restart(text []byte, over, exact piece) (reading, bool) {
 		again.unsure = r.table.rest(nil).state == full && scan.Blank(text[k:k+over.size]) && r.records.twinRate(r.before) > 0
 		return again, true
 	}
+	if k >= 4 && !over.unsound && period(r.fragment) == 0 && over.state == whole && !r.habitual(text, k) {
+		return again, true
+	}
 	gain := r.oddness(text, exact) - r.oddness(text[k:], over)
 	letters := bytes.ContainsFunc(r.fragment, unicode.IsLetter)
 	switch {

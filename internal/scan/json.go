@@ -1,7 +1,9 @@
 package scan
 
 import (
+	"encoding/binary"
 	"encoding/json"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -128,9 +130,11 @@ func (s *JSON) Scan(text []byte) (n int, event Event) {
 		switch {
 		case s.state == inString:
 			used, event = s.stringPart(text[n:], s.Pos+n)
+		case s.state == inInteger && isDigit(c), s.state == inFraction && isDigit(c):
 		case s.state > inString:
 			used, event = s.token(c, s.Pos+n)
-		case IsSpace(c):
+		case c <= ' ' && IsSpace(c):
+			used = Space(text[n:])
 		default:
 			if event = s.structure(c, s.Pos+n); event > Value {
 				used = 0
@@ -143,8 +147,8 @@ func (s *JSON) Scan(text []byte) (n int, event Event) {
 }
 
 func (s *JSON) stringPart(text []byte, at int) (int, Event) {
-	for i, c := range text {
-		switch {
+	for i := plainWords(text); i < len(text); i++ {
+		switch c := text[i]; {
 		case c > '"' && c != '\\':
 		case c == '\\':
 			s.state = inEscape
@@ -160,6 +164,19 @@ func (s *JSON) stringPart(text []byte, at int) (int, Event) {
 		}
 	}
 	return len(text), More
+}
+
+// plainWords counts, eight at a time, the bytes before the first quote, backslash or control character.
+func plainWords(text []byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		w := binary.LittleEndian.Uint64(text[n:])
+		if found := ((w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) &^ w & highs; found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	return n
 }
 
 // structure takes a byte that stands between tokens.
