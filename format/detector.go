@@ -104,6 +104,9 @@ func jsonConfidence(head []byte) float64 {
 var code = regexp.MustCompile(`[;{(\[]\s*$|^\s*(//|#!|#include|/\*)|^\t|\w\(\w*,| :?= `)
 
 func csvConfidence(head []byte) float64 {
+	if !bytes.Contains(head, []byte("\n")) {
+		return cutHeaderConfidence(head)
+	}
 	l := scan.Sniff(head)
 	if !introduced(head[:l.Header]) {
 		return 0
@@ -131,6 +134,16 @@ func csvConfidence(head []byte) float64 {
 		return 0.7
 	case !whole && l.Header == max(l.Start, scan.SkipBOM(head)) && terse(header, l.Delimiter):
 		return 0.6
+	}
+	return 0
+}
+
+var cutHeader = regexp.MustCompile(`^\x{feff}?"?\pL[\pL\d_ ]{0,30}"?([,;\t]"?\pL[\pL\d_ ]{0,30}"?){2,}[,;\t]?$`)
+
+// cutHeaderConfidence judges a text that ends inside its first line.
+func cutHeaderConfidence(line []byte) float64 {
+	if cutHeader.Match(line) {
+		return 0.55
 	}
 	return 0
 }

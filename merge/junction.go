@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
@@ -168,48 +167,6 @@ func (p *proseSeam) indents(text []byte) bool {
 }
 
 var (
-	call       = regexp.MustCompile(`\w\([^)]*$`)
-	innerGap   = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)
-	tightStop  = regexp.MustCompile(`\p{Ll}[.!?]\p{Lu}`)
-	tightComma = regexp.MustCompile(`\pL[,;:]\pL`)
+	call     = regexp.MustCompile(`\w\([^)]*$`)
+	innerGap = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)
 )
-
-// lacksSpace reports whether the document's own words show a space to be missing at the seam.
-func (p *proseSeam) lacksSpace(text []byte) bool {
-	left, right := lastWord(p.before), firstWord(text)
-	if len(right) == 0 || p.last.keepsSpaces || p.code() || unspaced(firstRune(right)) || len(right) == len(text) && p.cut {
-		return false
-	}
-	token := p.fragment[bytes.LastIndexByte(p.fragment, ' ')+1:]
-	after := firstRune(text[len(right):])
-	if len(token) == 0 || after != ' ' && len(right) < len(text) && !bytes.ContainsRune([]byte(",.;!?\r\n"), after) {
-		return false
-	}
-	if len(left) == 0 {
-		stop, word := lastRune(token), lastWord(token[:len(token)-1])
-		if len(word) < 2 || len(word) != len(token)-1 || len(token) == len(p.fragment) || after != ' ' {
-			return false
-		}
-		if stop == ',' || stop == ';' {
-			return !tightComma.Match(p.lookBack()) && !tightComma.Match(text[:min(len(text), firstWindow/2)])
-		}
-		capital := unicode.IsUpper(firstRune(right)) && !bytes.ContainsFunc(right[1:], unicode.IsUpper)
-		return (stop == '.' || stop == '!' || stop == '?') && capital && !tightStop.Match(p.lookBack())
-	}
-	if len(left) != len(token) || unspaced(lastRune(left)) {
-		return false
-	}
-	switch letters := utf8.RuneCount(right); {
-	case p.pairsWords(left, right):
-		return true
-	case p.joinsWords(left, right):
-		return false
-	case p.remarks >= 2: // nobody takes up a word in the middle after a remark
-		return !p.cutMidWord()
-	case letters < 2 || utf8.RuneCount(left) < 2 || p.uses(right, false) == 0:
-		return false
-	case len(text) < len(p.head):
-		return p.uses(left, false) > 0 || utf8.RuneCount(left) >= 5 // after an ellipsis a word is likelier to be whole
-	}
-	return p.uses(left, false) > 0 && utf8.RuneCount(left)+utf8.RuneCount(right) >= 6 && utf8.RuneCount(left) >= 3
-}

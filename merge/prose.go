@@ -117,7 +117,7 @@ func (p *prose) endLine(m *merger) {
 	}
 	if p.mayEnd(m, text) {
 		s.held = cmp.Or(s.held, line.start)
-	} else if s.held > 0 && !p.stillHeld(m, text) {
+	} else if s.held > 0 && !p.stillHeld(text) {
 		s.held = 0
 	}
 	kind, counted := s.read(m.buf, line)

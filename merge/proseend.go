@@ -29,7 +29,7 @@ func (p *prose) mayEnd(m *merger, line []byte) bool {
 }
 
 // stillHeld reports whether a line that follows held ones may be more of a sign-off.
-func (p *prose) stillHeld(m *merger, line []byte) bool {
+func (p *prose) stillHeld(line []byte) bool {
 	_, fenced := fence.Parse(line)
 	_, listed := scan.ListItem(line)
 	return !fenced && p.live.pos-p.live.held <= maxSignOff && (p.live.fence.Len > 0 || !listed && scan.Pipes(line) == 0 && (p.live.kind() > plainLine || scan.Chatter(line)))
@@ -42,7 +42,7 @@ func (p *prose) ending(m *merger) int {
 	switch {
 	case scan.Blank(last):
 		return s.held
-	case s.held > 0 && p.stillHeld(m, last):
+	case s.held > 0 && p.stillHeld(last):
 		return s.held
 	case s.line >= m.done && s.line > 0 && p.mayEnd(m, last):
 		return s.line

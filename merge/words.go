@@ -2,7 +2,6 @@ package merge
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -120,43 +119,6 @@ func (s *seam) restartsWord(text []byte, k int) bool {
 	default:
 		return utf8.RuneCount(word) >= letters+2 && s.uses(word, false) > 0 && s.uses(slices.Concat(text[:k], text[:k]), true) == 0
 	}
-}
-
-const missingSpace = "a space was missing, to judge by the document's own words"
-
-// joinsWords reports whether the document has a word that begins as left and right do when run together.
-func (s *seam) joinsWords(left, right []byte) bool {
-	_, size := utf8.DecodeRune(right)
-	return s.uses(slices.Concat(left, right[:min(len(right), size+2)]), true) > 0
-}
-
-// pairsWords reports whether the document has left and right as neighbouring words, and never as one.
-func (s *seam) pairsWords(left, right []byte) bool {
-	if len(left) == 0 || utf8.RuneCount(right) < 2 || s.last.keepsSpaces || unspaced(firstRune(right)) {
-		return false
-	}
-	pair := slices.Concat(left, []byte(" "), right)
-	return (bytes.Contains(s.lookBack(), pair) || bytes.Contains(s.head[:min(len(s.head), maxWindow)], pair)) &&
-		s.uses(pair, false) > 0 && !s.joinsWords(left, right)
-}
-
-// spacesNumber reports whether the seam falls between a number and a word that the document only ever has apart.
-func (s *seam) spacesNumber(text []byte) bool {
-	left, right := lastWord(s.before), firstWord(text)
-	var apart, together string
-	switch {
-	case s.last.keepsSpaces:
-		return false
-	case len(right) > 2 && len(right) < len(text) && unicode.IsDigit(lastRune(s.before)):
-		apart, together = `\d `+string(right)+`\PL`, `\d`+string(right)
-	case len(left) > 2 && unicode.IsDigit(firstRune(text)):
-		apart, together = `\PL`+string(left)+` \d`, string(left)+`\d`
-	default:
-		return false
-	}
-	recent := s.before[max(len(s.before)-4*maxQuote, 0):]
-	// The words hold only letters and marks, so the patterns compile.
-	return regexp.MustCompile(apart).Match(recent) && !regexp.MustCompile(together).Match(recent)
 }
 
 // stutters reports whether the document has the same word twice in a row.

@@ -81,8 +81,9 @@ func (s *JSON) Clone() JSON {
 
 // CopyTo is Clone into a scanner whose memory is reused.
 func (s *JSON) CopyTo(c *JSON) {
-	stack := append(c.Stack[:0], s.Stack...)
+	stack := c.Stack[:0]
 	*c = *s
+	stack = append(stack, s.Stack...)
 	c.Stack = stack
 }
 
@@ -232,11 +233,11 @@ func (s *JSON) begin(c byte) Event {
 			}
 		}
 	case 't':
-		s.state, s.literal = inLiteral, "rue"
+		s.state, s.literal = inLiteral, "true"[1:]
 	case 'f':
-		s.state, s.literal = inLiteral, "alse"
+		s.state, s.literal = inLiteral, "false"[1:]
 	case 'n':
-		s.state, s.literal = inLiteral, "ull"
+		s.state, s.literal = inLiteral, "null"[1:]
 	case '-':
 		s.state = afterMinus
 	case '0':
