@@ -100,6 +100,8 @@ func jsonConfidence(head []byte) float64 {
 	return 0.6
 }
 
+const digits = "0123456789"
+
 // code matches what a statement ends in, or holds, and a header does not.
 var code = regexp.MustCompile(`[;{(\[]\s*$|^\s*(//|#!|#include|/\*)|^\t|\w\(\w*,| :?= `)
 
@@ -124,9 +126,9 @@ func csvConfidence(head []byte) float64 {
 		l.Delimiter == '|' && (scan.TableRule(next) || bytes.HasPrefix(scan.Unquote(header), []byte("|"))) {
 		return 0
 	}
-	padded := !scan.MayBeData(header)
+	padded := scan.Tight(header) == 0 && header[0] != '"'
 	switch {
-	case padded && (l.Rows < 3 || !terse(header, l.Delimiter)):
+	case padded && (l.Rows < 3 || !terse(header, l.Delimiter) || bytes.ContainsAny(header, digits) || l.Columns == 2 && !bytes.ContainsAny(next, digits)):
 		return 0
 	case l.Rows >= 3:
 		return 0.95

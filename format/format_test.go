@@ -36,7 +36,7 @@ func TestDetect(t *testing.T) {
 			"- a, b\n- c, d\n- e, f\n", "---\ntitle: x\n---\n> quoted\n", "# Data\n\n```json\n{\"a\":1}\n```\n", "```go\nf(a,b)\ng(c,d)\n```",
 		},
 		format.Text: {
-			"", "Well, it rose, then fell.\nYes, it did, twice.\nNo, never, ever.\n", "[1] Smith, 2020", "{name} is a template", "42",
+			"", "Well, it rose, then fell.\nYes, it did, twice.\nNo, never, ever.\n", "[1] Smith, 2020", "{name} is a template", "42", "Hello, world\nGoodbye, moon\nSee you, sun\n", "[1] Smith, 2020\n[2] Jones, 2021\n[3] Roy, 2022\n",
 			"#!/bin/sh\n# greet\necho hi;\n", "f(a,b);\ng(c,d);\nh(e,f);\n", "潮水每天涨落两次，很有规律。",
 		},
 	} {

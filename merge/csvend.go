@@ -17,7 +17,7 @@ func (c *csvDoc) finish(m *merger, d *Document) (int, error) {
 	end, fault := c.settled, c.ragged
 	ragged := func(row span, fields int, isLast bool) error {
 		place, message := "row "+strconv.Itoa(d.Records+1), c.raggedMessage(fields)
-		if isLast && fields < c.columns && (m.bare() || m.last.seam > 0 || len(m.seams) > 0) {
+		if isLast && fields < c.columns && m.suspectsCut() {
 			return fmt.Errorf("%w: %s: %s", ErrIncomplete, place, message)
 		}
 		d.Warnings = appendWarning(d.Warnings, RaggedRow, place, message)
@@ -33,7 +33,7 @@ func (c *csvDoc) finish(m *merger, d *Document) (int, error) {
 	case len(m.buf) == 0 || c.settled == c.header.start && scan.Blank(last):
 		return 0, fmt.Errorf("%w: there is no row", ErrIncomplete)
 	case !hasRow:
-	case c.record.Quoted() && (m.bare() || len(m.seams) > 0):
+	case c.record.Quoted() && m.suspectsCut():
 		return 0, fmt.Errorf("%w: %s: a quoted field is open", ErrIncomplete, c.place(m))
 	case c.start == c.header.start && c.named:
 		end = len(m.buf)
@@ -52,7 +52,7 @@ func (c *csvDoc) finish(m *merger, d *Document) (int, error) {
 		return len(m.buf), c.verdict(m, err, fault)
 	}
 	trailer := m.buf[end:]
-	if m.bare() && !m.satisfied(d.Records) && isPlaceholder(trailer) {
+	if m.suspectsCut() && !m.satisfied(d.Records) && isPlaceholder(trailer) {
 		return 0, fmt.Errorf("%w: %s is a placeholder", ErrIncomplete, c.place(m))
 	}
 	if m.strips() && c.holdsRows(trailer) {

@@ -18,15 +18,17 @@ type csvRows struct {
 
 func (c *csvDoc) judge(s *seam) reading {
 	trailing := c.tail.aside || c.endsAside(s.buf) && (s.last.stopped || scan.Placeholder(s.buf[c.start:]) || c.tail.blank && c.columns > 1 && scan.Chatter(s.buf[c.start:]))
-	short := c.tail.ragged.end > 0 && c.tail.fields < c.columns && (trailing || s.last.stopped && scan.Blank(s.buf[c.start:]))
-	switch {
-	case short: // the writer ended a row too early, so the part may write it again
+	if c.tail.ragged.end > 0 && c.tail.fields < c.columns && (trailing || c.start == len(s.buf)) { // the writer ended a row too early, so the part may write it again
 		row := c.tail.ragged
 		s.before = bytes.TrimRight(s.buf[:row.end], "\r\n")
 		under := scan.CSV{Delimiter: c.delimiter}
 		under.Scan(s.before[row.start:])
-		return c.judgeRows(s, row.start, under)
-	case !trailing:
+		if r := c.judgeRows(s, row.start, under); trailing || s.last.stopped || r.rank >= restarts {
+			return r
+		}
+		s.before = s.buf
+	}
+	if !trailing {
 		return c.judgeRows(s, c.start, c.record)
 	}
 	s.before = s.buf[:max(c.settled, c.tail.ragged.end)]
@@ -144,14 +146,18 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 		case t.under.Quoted():
 		case len(t.fragment) == 0 && !t.spaced && r.records.noted >= serialRecords && !hasBlankLine(text[n:]):
 			l.needs = fits
-		case len(t.fragment) >= phraseSize:
+		case len(text) < len(r.head) && len(t.fragment) == 0 && !t.spaced:
+			l.needs = fits
+		case len(text) < len(r.head):
+			l.needs = restarts
+		case len(t.fragment) >= phraseSize, t.columns > 1 && len(t.fragment) > 0 && r.samples().keyed():
 			l.needs = proven
 		}
 		return l
 	}
 	line := r.line(text)
 	if f, ok := fence.Parse(line); ok && !t.quotesFence(text, f) {
-		l := layer{size: len(line), needs: never, wrapper: f}
+		l := layer{size: len(line), needs: restarts, wrapper: f}
 		if f.Info != "" {
 			l.needs = doubted
 		} else if len(text) == len(r.head) {
@@ -160,8 +166,8 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 		return l
 	}
 	if n := t.repeatedHeader(r, text); n > 0 {
-		if !t.named {
-			return layer{size: n, needs: restarts} // the first row, which the writer takes for one
+		if !t.named || t.under.Quoted() {
+			return layer{size: n, needs: restarts} // it may be data
 		}
 		return layer{size: n, needs: doubted}
 	}
@@ -169,9 +175,13 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 		return layer{size: len(line), needs: restarts}
 	}
 	if l := r.ellipsis(text, false); l.size > 0 {
+		dotted := func(row span) bool { return scan.Ellipsis(t.before[row.start:]) > 0 }
+		if len(t.fragment) == 0 && alphanumeric(firstRune(text[l.size:])) && !slices.ContainsFunc(r.records.recent(), dotted) && r.next(text[l.size:]).state == whole {
+			l.needs = min(l.needs, fits)
+		}
 		return l
 	}
-	if l := r.dataRemark(text, t.spaced); l.size > 0 {
+	if l := r.dataRemark(text, t.spaced || t.ragged != nil && len(t.fragment) == 0); l.size > 0 {
 		if t.under.Quoted() {
 			l.needs = max(l.needs, restarts)
 		}

@@ -25,6 +25,7 @@ type jsonDoc struct {
 	fault   int  // the offset of a byte that cannot stand where it does, or 0
 	surplus int  // closing brackets owed to a wrapper that was left out
 	keys    outline
+	spare   [3]scan.JSON // for trying readings, kept since deep ones are dear to make
 }
 
 func newJSON(start int) *jsonDoc {

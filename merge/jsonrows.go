@@ -11,8 +11,9 @@ import (
 // outside any array, the members of the innermost object; in JSON Lines, the root values.
 type jsonRows struct {
 	*seam
-	at      scan.JSON // at the end of the text before the seam
-	from    scan.JSON // at the start of the record under way
+	at      *scan.JSON // at the end of the text before the seam
+	from    *scan.JSON // at the start of the record under way
+	trial   *scan.JSON
 	start   int
 	depth   int // of the container that holds the records
 	members bool
@@ -23,7 +24,8 @@ type jsonRows struct {
 
 // newJSONRows takes the scanner that has read s.before.
 func newJSONRows(s *seam, j *jsonDoc, at *scan.JSON, lines bool) *jsonRows {
-	t := &jsonRows{seam: s, at: at.Clone(), start: len(s.before), depth: at.List, lines: lines}
+	t := &jsonRows{seam: s, at: &j.spare[0], from: &j.spare[1], trial: &j.spare[2], start: len(s.before), depth: at.List, lines: lines}
+	at.CopyTo(t.at)
 	switch {
 	case lines:
 		if t.depth = 0; !at.Finished() {
@@ -39,7 +41,7 @@ func newJSONRows(s *seam, j *jsonDoc, at *scan.JSON, lines bool) *jsonRows {
 			t.start, t.members = j.root, false
 		}
 	}
-	if t.from = at.Clone(); t.start < len(s.before) {
+	if at.CopyTo(t.from); t.start < len(s.before) {
 		t.from.Unwind(t.depth, t.start)
 	}
 	if t.at.Finished() {
@@ -50,30 +52,38 @@ func newJSONRows(s *seam, j *jsonDoc, at *scan.JSON, lines bool) *jsonRows {
 }
 
 func (t *jsonRows) rest(text []byte) piece {
-	s := t.at.Clone()
+	s := t.trial
+	t.at.CopyTo(s)
 	if t.lines && t.start == len(t.before) && !t.onNewLine(text) {
 		return piece{}
 	}
 	if len(text) == 0 && s.InNumber() && len(s.Stack) == t.depth {
 		return piece{state: full}
 	}
-	return t.read(&s, text)
+	return t.read(s, text)
 }
 
 func (t *jsonRows) onNewLine(text []byte) bool {
-	end := len(bytes.TrimRight(t.before, " \t\r\n"))
+	end := len(trimEnd(t.before))
 	return scan.Blank(text) || bytes.IndexByte(t.before[end:], '\n') >= 0 || blankLines(text) > 0
 }
 
+// trimEnd drops the white space that text ends in, or as much of it as any indentation has.
+func trimEnd(text []byte) []byte {
+	from := max(len(text)-maxQuote, 0)
+	return text[:from+len(bytes.TrimRight(text[from:], " \t\r\n"))]
+}
+
 func (t *jsonRows) next(text []byte) piece {
-	s := t.from.Clone()
+	s := t.trial
+	t.from.CopyTo(s)
 	if s.AfterValue() {
 		s.Scan([]byte(","))
 	}
 	if len(text) == 0 || t.gap(text) > 0 || text[0] == ']' || text[0] == '}' {
 		return piece{}
 	}
-	return t.read(&s, text)
+	return t.read(s, text)
 }
 
 // read scans to the end of a record, which has to be followed by something that may follow one, and then on for faults.

@@ -13,19 +13,23 @@ func (j *jsonDoc) judge(s *seam) reading {
 		return s.overlapping(len(held), restarts, "goes back to the last whole value")
 	case j.fault > 0 && !j.paused(s.merger):
 		return s.inTrailer()
+	case j.fault > 0 && scan.Blank(s.head) && s.final:
+		return s.inTrailer()
 	case j.fault > 0:
 		return j.reopen(s)
 	case j.end == 0:
 		return j.judgeRows(s, &j.live, j.lines)
 	}
-	trailer := !scan.Blank(s.buf[j.end:])
-	reopens := !j.lines && j.base.List > 0 && (s.last.stopped || s.wanting(s.records.count))
-	if reopens && (!j.mayBeLines(s.merger) || s.buf[j.root] == '[' || j.count > 0 && j.base.List > 1) {
+	after := s.buf[j.end:min(len(s.buf), j.end+maxSignOff)]
+	trailer := !scan.Blank(after)
+	// One line with a line end may be the first of JSON Lines, unless more is known to be due or it lists objects.
+	due := s.last.stopped || s.wanting(s.records.count) || len(after) == 0 && s.buf[j.root] == '[' || s.buf[j.root] == '[' && s.buf[j.base.Pos-min(j.base.Pos, 1)] == '}'
+	if !j.lines && j.base.List > 0 && (!j.mayBeLines(s.merger) || due && (s.buf[j.root] == '[' || j.count > 0 && j.base.List > 1)) {
 		if r := j.reopen(s); r.rank > unfit {
 			return r
 		}
 	}
-	if trailer {
+	if s.before = s.buf; trailer {
 		s.before = s.buf[:j.end]
 	}
 	if r := j.judgeRows(s, &j.live, true); r.rank == proven || r.rank > odd && j.mayBeLines(s.merger) || r.rank == doubted && j.lines {
@@ -37,7 +41,7 @@ func (j *jsonDoc) judge(s *seam) reading {
 // repeatsHeld reports whether the part begins with the closing brackets that are held, and what follows them,
 // where they cannot stand a second time.
 func (j *jsonDoc) repeatsHeld(s *seam, held []byte) bool {
-	first := scan.Space(held)
+	first := scan.Space(held[:min(len(held), maxQuote)])
 	if j.fault > 0 || first == len(held) || held[first] != ']' && held[first] != '}' || !bytes.HasPrefix(s.head, held) {
 		return false
 	}
@@ -58,7 +62,10 @@ func (j *jsonDoc) repeatsHeld(s *seam, held []byte) bool {
 // reopen reads a part as going on from the last committed value, in the place of a placeholder or closing brackets.
 func (j *jsonDoc) reopen(s *seam) reading {
 	s.before = s.buf[:max(j.base.Pos, s.done)]
-	if j.base.Pos < s.done || j.base.Pos == s.origin {
+	if scan.Blank(s.head) {
+		s.more()
+	}
+	if j.base.Pos < s.done || j.base.Pos == s.origin || scan.Blank(s.head) {
 		return reading{}
 	}
 	return j.judgeRows(s, &j.base, j.lines)
@@ -94,7 +101,7 @@ func (j *jsonDoc) judgeRows(s *seam, at *scan.JSON, lines bool) reading {
 
 // repeatedSpace returns the length of the line end or indentation that stands on both sides of the seam.
 func (t *jsonRows) repeatedSpace(text []byte) int {
-	space := t.before[len(bytes.TrimRight(t.before, " \t\r\n")):]
+	space := t.before[len(trimEnd(t.before)):]
 	lines, recent := blankLines(space), t.records.recent()
 	switch {
 	case lines == 0 || scan.Blank(text) || t.lines && hasBlankLine(t.lookBack()):
@@ -123,7 +130,7 @@ func (t *jsonRows) comma(r *rowSeam, text []byte) reading {
 			return found
 		}
 	}
-	kept := bytes.TrimRight(t.before, " \t\r\n")
+	kept := trimEnd(t.before)
 	if top := len(t.at.Stack) - 1; top >= 0 && t.at.Between() && bytes.HasSuffix(kept, []byte(",")) && first[0] == t.at.Closers()[0] && top < t.depth {
 		found.keep, found.reason = len(kept)-1, "a comma stood before the closing bracket"
 		return found
@@ -161,6 +168,9 @@ func (t *jsonRows) peel(r *rowSeam, j *jsonDoc, text []byte) layer {
 	if l := t.ellipsis(text, false); l.size > 0 {
 		return l
 	}
+	if end := bytes.Index(text[:min(len(text), needleSize)], []byte("*/")); end > 0 && bytes.HasPrefix(text, []byte("/*")) {
+		return layer{size: end + 2, needs: never}
+	}
 	// A string cannot hold a line end, so a remark is never mistaken for data that fits.
 	line := t.line(text)
 	if len(line) <= scan.MaxChatter && bytes.HasSuffix(line, []byte("\n")) && (scan.Chatter(line) || !bytes.ContainsAny(line, `"{}[]`) && bytes.ContainsFunc(line, inWord)) &&
@@ -179,8 +189,23 @@ func scalarLine(line []byte) bool {
 	return bytes.HasSuffix(line, []byte(",")) || bytes.HasSuffix(line, []byte(`"`))
 }
 
+// listKey returns the key of the open array, with its quotes.
+func (t *jsonRows) listKey() []byte {
+	if t.members || t.depth < 2 {
+		return nil
+	}
+	holder := t.at.Stack[t.depth-2]
+	return t.before[holder.Start:holder.KeyEnd]
+}
+
 // opener returns the layer of a fresh array or wrapper object, up to where its records begin.
 func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
+	if key := t.listKey(); len(key) > 0 && bytes.HasPrefix(text, key) && r.rest(text).state == broken {
+		n := len(key) + len(text[len(key):]) - len(bytes.TrimLeft(text[len(key):], ": \t\r\n"))
+		if n < len(text) && text[n] == '[' {
+			return layer{size: n + 1, needs: never}
+		}
+	}
 	if text[0] != '[' && text[0] != '{' || t.lines || t.depth == 0 {
 		return layer{}
 	}
@@ -203,7 +228,7 @@ func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
 		switch {
 		case event > scan.Value, s.Finished():
 			return layer{}
-		case event != scan.Opened:
+		case event != scan.Opened, s.List == 1 && scan.Placeholder(t.line(text)) && r.next(text).state == broken:
 		case s.List == t.depth && s.Pointer(text, s.List-1) == want, s.List == 1:
 			return layer{size: s.Pos, needs: restarts}
 		case t.depth == 1 && s.List == 2 && s.Stack[0].Count == 0 && r.samples().foreign(t.cells(text[:limit])):

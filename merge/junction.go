@@ -30,6 +30,9 @@ func (p *proseSeam) code() bool {
 // junction reads text that repeats nothing, and puts in a line end or a space that was dropped.
 func (p *proseSeam) junction(text []byte) reading {
 	r := p.exact()
+	if p.endsHeader(p.fragment, text) {
+		return p.onNewLine()
+	}
 	if len(bytes.Trim(p.fragment, " \t>")) == 0 || p.doc.verbatim && !p.last.stopped {
 		return r
 	}
@@ -45,6 +48,9 @@ func (p *proseSeam) junction(text []byte) reading {
 		}
 		return r
 	}
+	if !p.code() && p.interrupts(text) {
+		return p.onNewLine().doubt("the cut sentence is abandoned, and another begins")
+	}
 	if r.habit = resuming; p.lacksSpace(text) || !p.code() && p.spacesNumber(text) {
 		r.insert, r.reason = " ", missingSpace
 	}
@@ -54,7 +60,7 @@ func (p *proseSeam) junction(text []byte) reading {
 // newBlock reads text that begins as only a line does, although the cut line has not ended.
 func (p *proseSeam) newBlock(text []byte) reading {
 	cut, line := bytes.TrimSpace(p.fragment), p.line(text)
-	if !bytes.ContainsFunc(cut, alphanumeric) && !isFence(cut) || blankLines(text) > 0 {
+	if !bytes.ContainsFunc(cut, alphanumeric) && !isFence(cut) && (p.at.fence.Len == 0 || !isFence(line)) || blankLines(text) > 0 {
 		return reading{}
 	}
 	r := p.onNewLine()
@@ -84,6 +90,10 @@ func (p *proseSeam) newBlock(text []byte) reading {
 			return r.doubt("the cut line is abandoned, and a heading begins")
 		}
 		return r
+	case listed && p.bareMarker(cut) && item.Number == p.at.item.Number+2:
+		return r.doubt("the cut item is abandoned, and another begins")
+	case cut[0] == '>' && !spaced && bytes.HasPrefix(line, []byte("> ")) && bytes.Count(cut, []byte("<")) == 0 && !bytes.ContainsRune([]byte("-="), lastRune(cut)):
+		return r
 	case listed && !spaced:
 		return p.nextItem(cut, item, ended || cutLevel > 0)
 	case edged(cut) && scan.TableRule(line) && edged(line) && !scan.TableRule(cut) && scan.Pipes(line) == scan.Pipes(cut) && cut[len(cut)-1] == '|':
@@ -93,6 +103,12 @@ func (p *proseSeam) newBlock(text []byte) reading {
 		return r
 	}
 	return p.nextStatement(cut, text)
+}
+
+// bareMarker reports whether the cut line is only the number of the next item.
+func (p *proseSeam) bareMarker(cut []byte) bool {
+	item, ok := scan.ListItem(slices.Concat(cut, []byte(" ")))
+	return ok && item.Len == len(cut)+1 && item.Ordered() && item.Number == p.at.item.Number+1
 }
 
 func isFence(line []byte) bool {

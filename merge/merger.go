@@ -53,6 +53,8 @@ type merger struct {
 	last  history
 	doubt error // the first doubtful seam that was joined all the same
 	err   error
+
+	refused bool // the latest part was; only Finish looks at this
 }
 
 func newMerger(f format.Format, opts *Options) (*merger, error) {
@@ -167,6 +169,8 @@ func (m *merger) Finish() (Document, error) {
 	case err != nil:
 	case d.Records < m.opts.Records:
 		err = fmt.Errorf("%w: it has %d of the %d records wanted", ErrIncomplete, d.Records, m.opts.Records)
+	case c.refused && d.Format != format.JSON:
+		err = fmt.Errorf("%w: the last part was refused", ErrIncomplete)
 	case c.last.idle && d.Format != format.JSON:
 		err = fmt.Errorf("%w: the last part only repeats the text before it", ErrIncomplete)
 	}

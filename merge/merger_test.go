@@ -79,9 +79,11 @@ func TestGuidedMergerRefusesDoubtAndChangesNothing(t *testing.T) {
 	require.ErrorIs(t, m.EndPart(true), merge.ErrDoubtful)
 	assert.Equal(t, doc, m.Partial())
 	assert.Equal(t, at, m.Resume())
+	_, err := m.Finish()
+	require.ErrorIs(t, err, merge.ErrIncomplete)
 
 	require.NoError(t, give(m, "4,Emden,12\n", false))
-	doc, err := m.Finish()
+	doc, err = m.Finish()
 	require.NoError(t, err)
 	assert.Equal(t, ports+"4,Emden,12\n", doc.Text)
 	assert.Equal(t, 3, doc.Seams[0].Part)
@@ -170,6 +172,10 @@ func TestLimits(t *testing.T) {
 
 	_, err = merge.Join(format.CSV, []string{ports}, &merge.Options{MaxSize: len(ports)})
 	require.NoError(t, err)
+
+	doc, err = merge.Join(format.Auto, []string{strings.Repeat("a", 1e5), strings.Repeat("b", 1e5)}, &merge.Options{MaxSize: 15e4})
+	require.ErrorIs(t, err, merge.ErrTooLarge)
+	assert.Greater(t, len(doc.Text), 100_000, "an endless line is committed as it grows")
 
 	deepest := strings.Repeat("[", merge.MaxDepth) + strings.Repeat("]", merge.MaxDepth)
 	for _, f := range []format.Format{format.JSON, format.Auto} {

@@ -3,6 +3,7 @@ package merge
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unabridged-go/unabridged/format"
@@ -30,6 +31,9 @@ const (
 	atBreak        // a part has ended
 	atEnd          // none will follow
 )
+
+// oneColumnLines is how many lines without a delimiter show that CSV has one column, and no title.
+var oneColumnLines = [...]int{midPart: 5, atBreak: 3, atEnd: 0}
 
 // step returns how much of text may be added to size bytes before the next look, and whether that look is then due.
 func (o *opening) step(size int, text []byte) (n int, due bool) {
@@ -115,7 +119,7 @@ func (m *merger) beginCSV(when moment, spent bool) {
 	case scan.Blank(table[scan.SkipBOM(table):]):
 		return
 	case spent || l.Rows >= 2:
-	case !bytes.ContainsAny(table, ",;|\t\"") && bytes.Count(table, []byte("\n")) >= 5 && !hasBlankLine(table): // one column
+	case !bytes.ContainsAny(table, ",;|\t\"") && bytes.Count(table, []byte("\n")) >= oneColumnLines[when] && !hasBlankLine(table):
 	case when == midPart || l.Rows == 0 || scan.Tight(header) == 0 || scan.Chatter(header):
 		return
 	}
@@ -173,6 +177,16 @@ func (undecided) judge(s *seam) reading {
 	p.live.line = bytes.LastIndexByte(s.before, '\n') + 1
 	p.live.unit = p.live.line
 	return p.judge(s)
+}
+
+// endsHeader reports whether the line end after a header was dropped: the next two lines have just its number of fields.
+func (s *seam) endsHeader(header, text []byte) bool {
+	if !s.opening.active || s.named == format.JSON || scan.Tight(header) == 0 || scan.IsSpace(text[0]) {
+		return false
+	}
+	first := s.line(text)
+	l := scan.Sniff(slices.Concat(header, []byte("\n"), first, s.line(text[len(first):])))
+	return l.Header == 0 && l.Rows >= 3 && namesColumns(scan.Cells(header, l.Delimiter))
 }
 
 func (undecided) finish(m *merger, _ *Document) (int, error) {

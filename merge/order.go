@@ -3,6 +3,7 @@ package merge
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // The fewest records from which a pattern in their leading cells is believed.
@@ -35,6 +36,26 @@ func (r *rowSeam) inOrder(found reading, cells []cell, p piece) reading {
 		return found.doubt("the part rewrites a record that is committed")
 	}
 	return found
+}
+
+// afterNumber doubts digits that are added to a cut number which was already the next in order.
+func (r *rowSeam) afterNumber(found reading, cut, joined []cell) reading {
+	last, ok := r.numberedFromStart(2)
+	before, _ := leadingNumber(cut)
+	if after, isNumber := leadingNumber(joined); ok && isNumber && before == last+1 && after != before && after%10 == (last+2)%10 {
+		return found.doubt(fmt.Sprintf("the records are numbered, and %d follows %d", after, last))
+	}
+	return found
+}
+
+// repeatsKey reports whether one of the first n cells of a record has its key again, outside any array.
+func repeatsKey(cells []cell, n int) bool {
+	for i, c := range cells[:min(n, len(cells))] {
+		if strings.HasPrefix(c.path, `"`) && !strings.Contains(c.path, "[") && slices.ContainsFunc(cells[i+1:], func(o cell) bool { return o.path == c.path }) {
+			return true
+		}
+	}
+	return false
 }
 
 // afterFragment doubts a numbered record that does not follow the one that the seam has ended.

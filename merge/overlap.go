@@ -40,13 +40,13 @@ func (s *seam) match(text []byte, start int) match {
 			longest = max(longest, n)
 		case n == len(text) && !s.final:
 			s.short = true
+		case boundary && n < len(text) && at+n >= s.done && s.done-at >= 6 && bytes.ContainsFunc(text[:s.done-at], inWord) && !s.followedBefore(at, start):
+			m.anchored = max(m.anchored, s.done-at)
 		case !boundary || n < phraseSize || s.followedBefore(at, start):
 		case n == len(text):
 			if start < len(s.before) || n >= needleSize || s.records.covers(span{at, at + n}) && (!s.records.loose || n >= 4*phraseSize || at <= s.origin) || at+n >= s.done {
 				m.echo = max(m.echo, at+n)
 			}
-		case at+n >= s.done && s.done-at >= phraseSize:
-			m.anchored = max(m.anchored, s.done-at)
 		case at < s.done:
 			m.strays = m.strays || n >= needleSize || at <= s.origin && bytes.IndexByte(text[:n], '\n') >= 0
 		}
@@ -122,7 +122,7 @@ func (s *seam) habitual(text []byte, k int) bool {
 	switch {
 	case len(earlier) <= s.origin && k >= chanceSize && period(overlap) == 0 && s.records.count > 1:
 		return false // the whole document again
-	case period(overlap) > 0 && (k <= loopSize || len(earlier) > s.origin), bytes.HasSuffix(earlier, overlap):
+	case period(overlap) > 0 && (len(earlier) > s.origin || period(overlap[:min(k, loopSize)]) > 0), bytes.HasSuffix(earlier, overlap):
 		return true
 	case bytes.HasPrefix(later, overlap[:min(k, needleSize)]):
 		return !s.asked(k) || s.last.habit == unknownHabit

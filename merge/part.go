@@ -71,6 +71,9 @@ func (m *merger) EndPart(cut bool) error {
 	}
 	p := m.part
 	m.part = part{number: p.number + 1, head: p.head[:0]}
+	if p.size > 0 {
+		m.refused = p.refused != nil
+	}
 	if m.err != nil || p.refused != nil || p.size == 0 {
 		return cmp.Or(m.err, p.refused)
 	}

@@ -60,13 +60,24 @@ func (p *prose) advance(m *merger) {
 	m.records.loose = true
 	for s := &p.live; s.pos < len(m.buf) && m.err == nil; {
 		from := s.pos
-		rest, ended := scan.Line(m.buf[from:])
+		rest, ended := scan.Line(m.buf[from:min(len(m.buf), from-from%maxSampled+maxSampled)])
 		s.pos += len(rest)
 		p.sentences(m, from)
 		if ended {
 			p.endLine(m)
+		} else if s.pos%maxSampled == 0 && s.pos-s.unit > 2*maxSampled && !m.opts.watching() && !m.opening.active && s.table.pipes == 0 {
+			p.endless(m)
 		}
 	}
+}
+
+// endless commits all but the end of a sentence that is far too long to hold.
+func (p *prose) endless(m *merger) {
+	s, end := &p.live, p.live.pos
+	s.unit = end - len(suffix(m.buf[:end], maxQuote))
+	s.pos = s.unit
+	p.settle(m)
+	s.pos = end
 }
 
 // sentences commits each sentence that ends in the bytes from an offset to the scanner.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
@@ -32,7 +33,9 @@ func (p *prose) mayEnd(m *merger, line []byte) bool {
 func (p *prose) stillHeld(line []byte) bool {
 	_, fenced := fence.Parse(line)
 	_, listed := scan.ListItem(line)
-	return !fenced && p.live.pos-p.live.held <= maxSignOff && (p.live.fence.Len > 0 || !listed && scan.Pipes(line) == 0 && (p.live.kind() > plainLine || scan.Chatter(line)))
+	level, _ := scan.Heading(line)
+	return !fenced && !listed && level == 0 && scan.Pipes(line) == 0 && p.live.pos-p.live.held <= scan.MaxChatter &&
+		(p.live.fence.Len > 0 || p.live.kind() > plainLine || scan.Chatter(line))
 }
 
 // ending returns where the lines begin that may be no part of the document, or 0.
@@ -62,13 +65,17 @@ func (p *prose) finish(m *merger, d *Document) (int, error) {
 		return len(m.buf), nil
 	}
 	s, end := p.live, len(m.buf)
+	text := trimEnd(m.buf)
+	if last := lastLine(text); len(last) > 0 && m.last.seam >= len(text) && (string(last) == "-" || len(bytes.Trim(last, "#")) == 0) {
+		return 0, fmt.Errorf("%w: the last line is only a mark", ErrIncomplete)
+	}
 	if last := (span{s.line, end}); !scan.Blank(m.buf[s.line:]) {
 		kind, counted := s.read(m.buf, last)
 		switch {
 		case !counted || p.guest:
 		case m.opts.watching() && kind >= s.kind() && s.fence.Len == 0 && !m.admitLast(p.identity(m, m.buf[s.line:], kind), p.place(m), d):
 			end = s.line
-		case kind == rowLine && scan.Pipes(m.buf[s.line:]) < s.table.pipes-1 && len(m.seams) > 0:
+		case kind == rowLine && scan.Pipes(m.buf[s.line:]) < s.table.pipes && m.suspectsCut() && m.named != format.Text && scan.Pipes(m.buf[s.previous.start:s.previous.end]) == s.table.pipes:
 			return 0, fmt.Errorf("%w: %s is part of a table row", ErrIncomplete, p.place(m))
 		default:
 			s.counts[kind]++
@@ -76,7 +83,7 @@ func (p *prose) finish(m *merger, d *Document) (int, error) {
 		}
 	}
 	if s.fence.Len > 0 && (!s.wrapped || s.fence.Info != "") {
-		if p.guessed {
+		if p.guessed || m.wrapper.Len > 0 && s.fence.Info == "" {
 			return end, fmt.Errorf("%w: a fence at a seam was read as the end of a block or as a repeat, and the last block is left open", ErrDoubtful)
 		}
 		line := bytes.Count(m.buf[:s.opener.start], []byte("\n")) + 1

@@ -19,7 +19,7 @@ func (p *proseSeam) byOverlap(text []byte, lengths []int) (_ reading, unsure boo
 		case at == p.at.line && k < chanceSize, at == p.at.unit && k < chanceSize && !unspaced(firstRune(text)):
 			if p.restartsLine(text, k) {
 				r := p.restarting(text, k)
-				if utf8.RuneCount(bytes.TrimSpace(text[:k])) < 3 {
+				if utf8.RuneCount(bytes.TrimSpace(text[:k])) < 3 && !p.introduced() {
 					r.rank = fits
 				}
 				return r, unsure
@@ -60,11 +60,14 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 	switch {
 	case p.code() || !bytes.ContainsFunc(p.fragment, alphanumeric):
 		return afterBlank && (p.opts.Guided && p.last.habit != resuming || !p.code() && bytes.HasSuffix(p.fragment, []byte(" ")))
-	case afterBlank && !listed:
+	case afterBlank && (!listed || k >= phraseSize && alphanumeric(firstRune(text[k:]))):
 		return true
 	}
 	return p.last.habit == repeating && p.opts.Guided || p.cutMidWord() && !scan.Blank(firstLine(text[k:])) && p.uses(lastWord(p.before), true) > 1
 }
+
+// introduced reports whether what has been peeled is clearly a preamble.
+func (p *proseSeam) introduced() bool { return p.remarks >= sureRemark || p.remarks >= 2 && p.fenced }
 
 // restartsLine reports whether a short line or sentence, which text begins with, is written again.
 func (p *proseSeam) restartsLine(text []byte, k int) bool {
@@ -76,6 +79,8 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	}
 	doubled := slices.Concat(cut, text[:min(k+1, len(text))])
 	switch trimmed := bytes.TrimSpace(cut); {
+	case p.introduced() && cut[k-1] != '#':
+		return true // a writer who stops to introduce the part starts the line again
 	case p.opts.Guided && p.last.habit == repeating && period(trimmed) == 0 && len(trimmed) > 0 && bytes.IndexByte([]byte("`~#"), cut[k-1]) < 0:
 		return true
 	case len(trimmed) == 0:
@@ -88,10 +93,17 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 		return p.restartsWord(text, k) && period(cut) == 0
 	case begins(doubled):
 		return false
+	case indentation(cut) > 1 || cut[0] == '\t':
+		return true // its indentation would stand inside the line
+	case cut[0] == '-' && k < 3 && marks == 3 && scan.Blank(firstLine(text[3:])):
+		return bytes.HasPrefix(p.before, firstLine(text)) || begins(firstLine(text))
 	case unicode.IsDigit(firstRune(trimmed)) && len(bytes.TrimFunc(trimmed, unicode.IsDigit)) == 0:
 		item, ok := scan.ListItem(text)
 		return ok && item.Number == p.at.item.Number+1
 	case period(trimmed) > 0 || utf8.RuneCount(trimmed) < 3:
+		if first := firstRune(cut); first > unicode.MaxASCII && period(cut) == 0 {
+			return utf8.RuneCount(cut) > 1 || unicode.Is(unicode.Pi, first) || firstRune(text[k:]) == ' ' || p.opts.Guided && p.last.habit != resuming && inWord(first)
+		}
 		_, listed := scan.ListItem(text)
 		return cut[k-1] == ' ' && period(cut) == 0 || listed && cut[0] != '*' || string(cut) == "**" && marks == 2
 	}
@@ -122,13 +134,36 @@ func (p *proseSeam) restartsFence(text []byte, k, marks int) bool {
 // reindents reports whether the indentation that was cut is written again: twice, it would be deeper than any seen or called for.
 func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool {
 	above := p.before[p.at.previous.start:p.at.previous.end]
-	own, previous := indentation(text), indentation(above)
-	opens := bytes.ContainsRune([]byte(":{(["), lastRune(bytes.TrimSpace(above)))
-	if opens {
-		return own > previous && previous > 0 && k+own > 2*previous && !begins(slices.Concat(text[:k], text[:own]))
-	}
+	own, previous, step := indentation(text), indentation(above), p.indentStep(text)
 	_, listed := scan.ListItem(text)
-	return own == previous && own < len(text) && !scan.IsSpace(text[own]) && (!listed && p.last.habit == repeating || !listed && !begins(slices.Concat(text[:k], text[:own])) && k == own)
+	_, underItem := scan.ListItem(above)
+	switch last := lastRune(bytes.TrimSpace(above)); {
+	case own == len(text) || scan.IsSpace(text[own]) || listed || underItem || text[own] == '*':
+		return false
+	case step > 1 && own%step == 0 && (k+own)%step != 0 && previous%step == 0 && own <= previous+step && last != ',':
+		return true
+	case bytes.ContainsRune([]byte(":{(["), last):
+		return own == previous+step
+	case bytes.Contains(above, []byte("//")) || bytes.Contains(above, []byte("#")) || !alphanumeric(last) && !bytes.ContainsRune([]byte(")]};\"'"), last):
+		return own == previous && p.last.habit == repeating
+	}
+	return own == previous && (p.last.habit == repeating || k <= own && !begins(slices.Concat(text[:k], text[:own])) || p.at.kind() == plainLine && !alphanumeric(lastRune(bytes.TrimSpace(above))))
+}
+
+// indentStep returns the least indentation on either side of the seam, as the size of one level.
+func (p *proseSeam) indentStep(text []byte) int {
+	if text[0] == '\t' {
+		return 1
+	}
+	step := 4
+	for _, side := range [][]byte{p.before[max(p.at.line-maxSampled, 0):p.at.line], text[len(firstLine(text)):min(len(text), max(firstWindow, len(firstLine(text))))]} {
+		for line := range bytes.Lines(side[len(firstLine(side)):]) {
+			if n := indentation(line); n > 1 && n < len(line) && !scan.Blank(line) {
+				step = min(step, n)
+			}
+		}
+	}
+	return step
 }
 
 func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"slices"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
@@ -15,7 +17,7 @@ const sureRemark = 4
 // peel finds what may stand before the text of a part. Once a layer may well be text,
 // only overlap, or a code block that is opened twice, can show that it is not.
 func (p *proseSeam) peel(at int) layer {
-	if p.strayed || p.inline && p.head[at-1] != '\n' && !scan.Blank(firstLine(p.head[at:])) {
+	if p.strayed || isFence(p.fragment) && blankLines(p.head) > 0 || p.inline && p.head[at-1] != '\n' && !scan.Blank(firstLine(p.head[at:])) {
 		return layer{}
 	}
 	l, line := p.layerAt(at), firstLine(p.head[at:])
@@ -62,6 +64,10 @@ func (p *proseSeam) layerAt(at int) layer {
 	}
 	if l := p.remark(text, line, at); l.size > 0 {
 		return l
+	}
+	if bytes.HasPrefix(text, []byte("> ")) && bytes.HasPrefix(p.fragment, []byte("> ")) {
+		p.inline = true
+		return layer{size: 2, needs: restarts}
 	}
 	if n := indentation(text); n > 0 && !scan.Blank(p.fragment) {
 		p.inline = true
@@ -119,16 +125,24 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	if at == 0 && chatter && p.clashes(text) {
 		evidence = max(evidence+1, 2)
 		if !p.code() && (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) {
-			evidence++ // the cut sentence goes on below
+			evidence += min(evidence, 2) // the cut sentence goes on below
 		}
 	}
-	if cues > 0 && len(line) <= 120 {
-		evidence += cues + 1
-		if comment := bytes.TrimSpace(line); len(line) <= 48 && p.at.fence.Len > 0 && !alphanumeric(firstRune(comment)) {
-			evidence++
-		}
-		if len(line) <= 32 && !scan.Sentence(line) {
-			evidence++
+	if at == 0 && evidence > 0 && chatter && p.splitsBlock(rest) {
+		evidence += 3
+	}
+	brief := utf8.RuneCount(line) <= 32 && bytes.Count(bytes.TrimSpace(line), []byte(" ")) < 4
+	switch comment := !alphanumeric(firstRune(bytes.TrimSpace(line))) && p.at.fence.Len > 0; {
+	case cues == 0 || len(line) > 120 || !chatter && !brief:
+	case cues > 1:
+		evidence += 3
+	case comment && brief:
+		evidence += sureRemark
+	case brief && (chatter && !scan.Sentence(line) || scan.Blank(p.fragment) && !chatter && !bytes.ContainsAny(line, "\"“«„「?？!！")):
+		evidence += 3
+	default:
+		if evidence++; evidence == sureRemark-1 && len(line) <= 64 && scan.SentenceEnd(line, 0) < 0 && at == 0 && scan.Blank(p.fragment) {
+			p.wary = "the part begins with a line that may be a remark about the cut"
 		}
 	}
 	l := layer{size: len(line), remark: string(bytes.TrimSpace(line))}
@@ -148,6 +162,20 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	}
 	p.remarks = max(p.remarks, evidence)
 	return l
+}
+
+// splitsBlock reports whether the seam is directly below a table row or list item, and rest goes on with that table or list.
+func (p *proseSeam) splitsBlock(rest []byte) bool {
+	if len(p.fragment) > 0 || p.at.previous.end != len(p.before) || p.at.fence.Len > 0 {
+		return false
+	}
+	if p.table != nil {
+		return p.table.rule.end > 0 && edged(rest)
+	}
+	last, wasItem := scan.ListItem(p.before[p.at.previous.start:])
+	item, isItem := scan.ListItem(rest)
+	return wasItem && isItem && last.Mark == item.Mark && last.Indent == item.Indent && (!item.Ordered() || item.Number > 1) &&
+		blankLines(p.head[len(firstLine(p.head)):]) > 0
 }
 
 // continuedHeading returns the layer of a heading that names an open section again.
@@ -172,6 +200,8 @@ func (p *proseSeam) continuedHeading(line []byte) layer {
 		switch {
 		case p.cued(mark) > 0, midLine && (scan.Placeholder(mark) || len(mark) == 0):
 			l.needs = doubted
+		case i == len(p.doc.headings)-1 && level == depth && oneWordLabel(mark) && p.at.previous.end == len(p.before) && hasBlankLine(p.lookBack()):
+			l.needs = doubted // a real heading would have the document's blank line above it
 		case p.table != nil && len(mark) > 0 && scan.Blank(p.fragment) && i == len(p.doc.headings)-1 && line[0] == p.head[0]:
 			l.needs = fits
 		}
@@ -181,6 +211,10 @@ func (p *proseSeam) continuedHeading(line []byte) layer {
 		return l
 	}
 	return layer{}
+}
+
+func oneWordLabel(mark []byte) bool {
+	return scan.Placeholder(mark) && !bytes.ContainsFunc(mark, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsSpace(r) })
 }
 
 // fenceLayer returns the layer of a fence that opens again what is open, or wraps the part.
@@ -200,10 +234,10 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 		}
 		cutShort := midLine && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') && p.fragment[0] != '#' && !isFence(p.fragment)
 		switch {
-		case isMarkdown(f) && (p.at.wrapped || midLine || !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end])):
+		case isMarkdown(f) && (p.at.wrapped || cutShort || !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end]) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && p.wraps(f, rest)):
 			l.needs = doubted
 		case p.remarks == 0, p.remarks == 1:
-		case cutShort && (p.remarks > 0 || p.code() || unicode.IsLower(firstRune(rest)) && f.Info == ""), p.doc.verbatim && scan.MayBeData(p.before):
+		case cutShort && (p.remarks > 0 || p.code() || (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) && f.Info == ""), p.inSource() && p.wraps(f, rest), p.doc.verbatim && scan.MayBeData(p.before):
 			l.needs = doubted
 		case p.table != nil && p.table.rule.end > 0:
 			l.needs = fits
@@ -223,6 +257,42 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 		p.doc.guessed = p.doc.guessed || p.cut && !p.opts.Guided
 	}
 	return l
+}
+
+// inSource reports whether the document is source code so far, in which a fence has no place.
+func (p *proseSeam) inSource() bool {
+	above := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
+	indented := indentation(p.fragment) > 0 || indentation(p.before[p.at.previous.start:]) > 0
+	statement := bytes.ContainsAny(above, "(={;") && !scan.Sentence(above) && !scan.Introduces(above)
+	return p.at.opener.end == 0 && p.at.kind() == plainLine && (p.named == format.Text || len(p.doc.headings) == 0) && statement &&
+		(indented || bytes.ContainsRune([]byte(";{}"), lastRune(above)))
+}
+
+// wraps reports whether the block that a fence opens holds the whole part: nothing but a clear sign-off follows it.
+func (p *proseSeam) wraps(open fence.Fence, rest []byte) bool {
+	inner := false
+	for at := 0; at < min(len(rest), maxWindow); {
+		line := firstLine(rest[at:])
+		at += len(line)
+		if f, ok := fence.Parse(line); ok && f.Char == open.Char && !inner && f.Closes(open) {
+			after := rest[at:]
+			if len(after) <= maxSignOff {
+				p.more()
+			}
+			ends, signOff := p.final && !p.cut, scan.Sentence(after) && !hasBlankLine(bytes.TrimSpace(after))
+			if ends && signOff && p.remarks < 2 && isMarkdown(open) {
+				p.wary = "the part may be a block of Markdown and a sentence, or a wrapper and a sign-off"
+				return false
+			}
+			return ends && (scan.Blank(after) || signOff)
+		} else if ok {
+			inner = f.Info != ""
+		}
+	}
+	if len(rest) < 4*maxQuote {
+		p.more()
+	}
+	return true
 }
 
 // closes reports whether a bare fence ends the open block, to judge by whether the fences after it then pair up.

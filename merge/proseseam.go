@@ -138,7 +138,8 @@ func (p *proseSeam) reworded(text []byte) reading {
 	switch {
 	case same == len(old) && same >= phraseSize && bytes.ContainsFunc(old, inWord) && !p.habitual(fresh, same):
 		return r // only the indentation differs
-	case wasItem && isItem && was.Ordered() && was.Number == item.Number && was.Number > 1 && same > was.Len-was.Indent+2:
+	case wasItem && isItem && was.Ordered() && was.Mark == item.Mark && was.Number == item.Number && was.Number > 1 && !p.natural(text) && !unicode.IsDigit(lastRune(cut)),
+		wasItem && isItem && was.Ordered() && was.Number == item.Number && was.Number > 1 && same > was.Len-was.Indent+2:
 		return r
 	case same < phraseSize || same == len(old) || !bytes.ContainsFunc(old[:same], inWord) || indentation(text) > 0 && indentation(cut) == 0:
 		return reading{}

@@ -12,7 +12,7 @@ import (
 // cues are stems of what writers say when they take up a text again. A remark is known first by not
 // fitting the document; these only tip the balance where it would fit either way.
 var cues = strings.Split("continuing|continued|continuation|cont.|cont'd|left off|cut off|cut-off|cutoff|the rest|remainder|"+
-	"apolog|sorry|resuming|picking up|truncat|continuaci|continuando|continuaç|continuazione|continúo|el resto|o resto|il resto|disculp|"+
+	"of course|certainly|sure,|sure!|bien sûr|natürlich|claro,|конечно|承知しました|好的，|后续|apolog|sorry|resuming|picking up|truncat|continuaci|continuando|continuaç|continuazione|continúo|el resto|o resto|il resto|disculp|"+
 	"desculp|la suite|(suite|le reste|désolé|fortsetzung|fortgesetzt|der rest|weiter geht|geht es weiter|entschuldig|vervolg|fortsättning|"+
 	"ciąg dalszy|devamı|lanjutan|tiếp theo|продолж|продовж|остальн|извин|συνέχεια|المتابعة|تكملة|המשך|जारी|ต่อจาก|続き|残り|继续|繼續|(续|（续|剩余|抱歉|계속|이어서|나머지", "|")
 
@@ -49,7 +49,7 @@ func (s *seam) ellipsis(text []byte, code bool) layer {
 		return layer{}
 	}
 	left, right := lastRune(s.before), firstRune(text[n:])
-	glued := alphanumeric(right) && (alphanumeric(left) || !code && (left == ' ' || left == ','))
+	glued := alphanumeric(right) && (alphanumeric(left) || !code && (left == ' ' || left == ',') && bytes.ContainsFunc(lastLine(s.before), inWord))
 	if glued && n == 3 && !s.usesEllipses(text[:n], text[n:]) {
 		return layer{size: n, needs: doubted}
 	}
@@ -76,19 +76,27 @@ func (s *seam) usesEllipses(mark, after []byte) bool {
 	return false
 }
 
-// label returns the length of a mark such as "(continued)" that has text after it on its line.
+// label returns the length of a mark such as "(continued)" or "Continuing:" that has text after it on its line.
 func (s *seam) label(text []byte) int {
-	if len(text) == 0 || text[0] != '(' && text[0] != '[' {
+	end := bytes.IndexAny(text[:min(len(text), 48)], ")]:\n\"") + 1
+	if end == 0 || end+1 >= len(text) || text[end] != ' ' && !alphanumeric(firstRune(text[end:])) {
 		return 0
 	}
-	end := bytes.IndexAny(text[:min(len(text), 48)], ")]\n\"") + 1
-	if end == 0 || !scan.Placeholder(text[:end]) || s.cued(text[:end]) == 0 || end+1 >= len(text) || text[end] != ' ' {
+	mark := text[:end]
+	midWord := text[end-1] == ':' && text[end] == ' ' && scan.Introduces(mark) && unicode.IsLower(lastRune(s.before))
+	if !midWord && (!scan.Placeholder(mark) || scan.Ellipsis(mark) > 0) || s.cued(mark) == 0 {
 		return 0
 	}
 	if scan.IsSpace(s.before[len(s.before)-1]) && s.cued(s.lookBack()) > 0 {
 		return 0 // the document has such labels of its own
 	}
-	return end + 1
+	return end + min(indentation(text[end:]), 1)
+}
+
+// lastLine returns the end of the line that text ends in.
+func lastLine(text []byte) []byte {
+	text = text[max(len(text)-maxQuote, 0):]
+	return text[bytes.LastIndexByte(text, '\n')+1:]
 }
 
 // dataRemark returns the layer of a line that talks about CSV or JSON. Spaced says that the data has blank lines of its own.
@@ -111,6 +119,8 @@ func (s *seam) dataRemark(text []byte, spaced bool) layer {
 	case !tight && (signs > 0 || setOff):
 		l.needs = restarts
 	case scan.Chatter(line):
+		l.needs = proven
+	case !tight && !spaced && bytes.IndexByte(bytes.TrimSpace(line), ' ') > 0:
 		l.needs = proven
 	case setOff || signs > 0:
 		l.needs = never

@@ -50,13 +50,16 @@ func (r *rowSeam) spansRecords(text []byte, k int, exact piece) bool {
 
 // slight reports whether an overlap is so short, and so little is known of the records, that it may be chance.
 func (r *rowSeam) slight(k int) bool {
-	return k < 8 && len(r.fragment) == 0 && r.records.noted < 8 && len(r.before)-k > r.origin && !r.samples().serial()
+	return k < 8 && len(r.fragment) == 0 && r.records.noted < 8 && len(r.before)-k > r.origin && (k < 4 || !r.samples().serial())
 }
 
 // restart decides whether text, which begins with the cut record, writes it again or happens to go on alike.
 func (r *rowSeam) restart(text []byte, over, exact piece) (reading, bool) {
 	k := len(r.fragment)
 	again := r.restarting(text, k)
+	if again.rank < proven && len(text) < len(r.head) && k <= maxSampled && len(r.table.cells(r.fragment)) > 1 && r.samples().serial() && len(r.samples().rows) > 1 {
+		again.rank = proven // no other record has its number
+	}
 	if exact.state == broken {
 		// A record that lacks only its line end may have a twin, which a restart looks just like.
 		again.unsure = r.table.rest(nil).state == full && scan.Blank(text[k:k+over.size]) && r.records.twinRate(r.before) > 0
@@ -110,6 +113,9 @@ func (r *rowSeam) byCells(text []byte) reading {
 	found, _ := r.byOverlap(text[at:], r.match(text[at:], r.start).lengths, exact)
 	if found.rank == unfit {
 		found = r.byStructure(text[at:], exact)
+	}
+	if found.keep == len(r.before) && found.skip == 0 && found.insert != "" && !scan.Blank(r.fragment) {
+		found = r.replacing().doubt("the part goes back before the cut record, and leaves it out")
 	}
 	if found.skip += at; found.rank > doubted {
 		found.rank, found.reason, found.habit = proven, "repeats the last records", repeating

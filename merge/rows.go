@@ -111,6 +111,8 @@ func (r *rowSeam) replacing() reading {
 func (r *rowSeam) byStructure(text []byte, exact piece) reading {
 	fresh := r.next(text)
 	switch {
+	case r.loneSentence(text) && (scan.Blank(r.fragment) && !r.last.stopped && r.records.noted > 0 && !r.samples().hasSentences() || r.interrupts(text)):
+		return r.exact().doubt("the part is only a remark, and the text before it was cut")
 	case exact.state == aside && len(text) == len(r.head):
 		found := r.exact()
 		found.rank = odd
@@ -147,6 +149,12 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 		return found
 	}
 	cells := r.joined(text, exact)
+	if r.interrupts(text) {
+		return found.doubt("a sentence begins inside the cut word")
+	}
+	if own := r.table.cells(r.fragment); len(own) > 1 && repeatsKey(cells, len(own)-1) && !slices.ContainsFunc(r.samples().rows, func(row []cell) bool { return repeatsKey(row, len(row)) }) {
+		return found.doubt("the part gives a key of the cut record again")
+	}
 	if r.samples().foreign(cells) {
 		found.rank = odd
 	}
@@ -156,10 +164,11 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 	if left, right := lastWord(r.fragment), firstWord(text); len(right) < len(text) && r.pairsWords(left, right) {
 		found.insert, found.reason = " ", missingSpace
 	}
-	if len(r.table.cells(r.fragment)) > 1 {
+	own := r.table.cells(r.fragment)
+	if len(own) > 1 {
 		return found // the record's place was settled before the cut
 	}
-	return r.inOrder(found, cells, exact)
+	return r.inOrder(r.afterNumber(found, own, cells), cells, exact)
 }
 
 func (r *rowSeam) joined(text []byte, p piece) []cell {
@@ -200,7 +209,17 @@ func (r *rowSeam) runsTogether(text []byte, exact, fresh piece) bool {
 		return false
 	}
 	s, last, next := r.samples(), r.table.cells(r.fragment), r.table.cells(text[:fresh.size])
-	return r.last.stopped || len(s.rows) >= 4 && r.oddness(text, exact) >= 3 && s.oddness(last, true) <= 0 && s.strangeness(next, true) <= 0
+	if r.last.stopped {
+		return true
+	}
+	if len(s.rows) < 2 || s.oddness(last, true) > 0 || s.strangeness(next, true) > 0 {
+		return false
+	}
+	oddness := r.oddness(text, exact)
+	if oddness == 2 && !r.opts.Guided && s.strangeness(r.joined(text, exact), true) == 2 && !bytes.ContainsFunc(r.fragment, inWord) {
+		r.wary = "two numbers may have lost the separator between them"
+	}
+	return oddness >= 3 && (len(s.rows) >= 4 || s.serial())
 }
 
 // rewrites reports whether a new record is the cut one in other words: it has the same leading cells,
@@ -231,7 +250,7 @@ func (r *rowSeam) namesake(cells []cell) bool {
 	return len(cut) > 1 && len(cells) > 0 && cut[0] == cells[0] && r.samples().keyed()
 }
 
-// squeeze drops the padding and quotes by which two spellings of one record differ.
+// squeeze drops the padding, quotes and emphasis by which two spellings of one record differ.
 func squeeze(text []byte) []byte {
-	return slices.DeleteFunc(slices.Clone(text), func(c byte) bool { return scan.IsSpace(c) || c == '"' })
+	return slices.DeleteFunc(slices.Clone(text), func(c byte) bool { return scan.IsSpace(c) || c == '"' || c == '*' })
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
 // A cell is a value of a record, with the column or the JSON path that it stands in.
@@ -110,6 +112,11 @@ func (s *sample) keyed() bool {
 	return len(keys) == len(s.rows)
 }
 
+// hasSentences reports whether any row is just a sentence.
+func (s *sample) hasSentences() bool {
+	return slices.ContainsFunc(s.rows, func(row []cell) bool { return len(row) == 1 && scan.Sentence([]byte(row[0].text)) })
+}
+
 // foreign reports whether a record has another structure than the rows: mostly unknown paths, or lines where they have none.
 func (s *sample) foreign(cells []cell) bool {
 	unknown := 0
@@ -172,8 +179,9 @@ func (s *sample) clipped(cells []cell) bool {
 	}
 	shortest, longest := lengths(values)
 	begins := func(v string) bool { return strings.HasPrefix(v, last.text) }
+	alike := func(v string) bool { return shape(v) == shape(last.text) }
 	word := strings.ContainsFunc(last.text, unicode.IsLetter)
-	return last.text == "" || len(last.text) < shortest && len(values) >= 4 &&
+	return last.text == "" || !word && strings.ContainsAny(last.text[len(last.text)-1:], ".,-:/") && !slices.ContainsFunc(values, alike) || len(last.text) < shortest && len(values) >= 4 &&
 		(shortest == longest && len(values) >= serialRecords || 2*len(last.text) < shortest || word && slices.ContainsFunc(values, begins))
 }
 

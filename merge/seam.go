@@ -13,6 +13,7 @@ type seam struct {
 	final  bool // the head is the whole part
 	cut    bool
 	short  bool   // a rule needed more of the part than there is yet
+	wary   string // why going on from the cut, although it fits, would be a guess
 	words  []byte // the text around the seam in lower case, once it is needed
 }
 
@@ -58,8 +59,9 @@ func (r reading) verdict() Verdict {
 }
 
 // yields reports whether r is so poorly supported that another reading overrules it just by being better.
-func (r reading) yields(other reading) bool {
-	if r.rank == doubted {
+// Mere white space is not removed to make an odd reading look ordinary.
+func (r reading) yields(other reading, space bool) bool {
+	if r.rank == doubted || r.rank == odd && space {
 		return other.rank >= restarts
 	}
 	return r.rank < fits && other.rank > r.rank
@@ -104,7 +106,7 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 		if r.echo > 0 && peeled.remark != "" && peeled.needs > doubted && best.rank >= fits {
 			break // a few bytes that were seen before are no reason to remove a line
 		}
-		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.yields(r) {
+		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.yields(r, scan.Blank(s.head[:peeled.size])) {
 			r.skip += peeled.size
 			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then
 			if best = r; r.rank >= fits {
@@ -138,6 +140,8 @@ func (s *seam) vet(r reading) reading {
 	case r.keep < s.done:
 		return s.asItIs(doubted, "the part rewrites text that is committed")
 	case r.rank == doubted:
+	case s.wary != "" && r.skip == 0 && r.keep == len(s.buf):
+		return r.doubt(s.wary)
 	case r.unsure && (!s.opts.Guided || s.last.habit == unknownHabit && s.echoesAnchor()):
 		return r.doubt("the text repeats itself here, so a repeat cannot be told from new data")
 	case s.last.echo > 0 && r.rank < restarts && !s.opts.Guided:

@@ -3,6 +3,7 @@ package merge
 import (
 	"bytes"
 
+	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
@@ -12,6 +13,11 @@ const maxSignOff = 1024
 
 // strips reports whether what follows the data is set aside.
 func (m *merger) strips() bool { return m.bare() || m.wrapper.Len > 0 }
+
+// suspectsCut reports whether an end that looks unfinished counts as that. An uncut reply of no named format is left alone.
+func (m *merger) suspectsCut() bool {
+	return m.named != format.Auto || len(m.seams) > 0 || !m.last.stopped
+}
 
 // satisfied reports whether a count was asked for and has been reached.
 func (m *merger) satisfied(records int) bool { return m.opts.Records > 0 && !m.wanting(records) }

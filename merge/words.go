@@ -5,6 +5,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsMark(r) }
@@ -87,23 +89,20 @@ func (s *seam) repeatsWords(text []byte, k int) bool {
 	case !bytes.ContainsFunc(overlap, alphanumeric):
 		return false // rules and diagrams repeat by nature
 	case unspaced(firstRune(overlap)):
-		return (runes >= 4 || runes == 3 && boundary) && !s.habitual(text, k)
+		return (runes >= 4 || runes == 3 && (boundary || firstRune(overlap) >= 0x3000)) && !s.habitual(text, k)
 	case k >= chanceSize, !boundary:
 		return k >= chanceSize && !s.habitual(text, k)
 	case len(word) == k:
-		return s.restartsWord(text, k) && period(overlap) == 0
+		return period(overlap) == 0 && s.restartsWord(text, k)
 	case len(word) == len(trimmed):
 		// Languages double short words: "had had", "very very".
 		return utf8.RuneCount(word) >= 5 && !s.stutters() && !s.habitual(text, k)
 	}
-	letters := len(bytes.Map(func(r rune) rune {
-		if inWord(r) {
-			return r
-		}
-		return -1
-	}, overlap))
-	phrase := letters >= 5 && len(bytes.Fields(overlap)) >= 2 && inWord(lastRune(trimmed))
-	return (phrase || k >= phraseSize && letters > 0) && !s.habitual(text, k)
+	words := bytes.FieldsFunc(overlap, func(r rune) bool { return !inWord(r) })
+	letters := len(bytes.Join(words, nil))
+	phrase := letters >= 5 && len(words) >= 2 && (k >= 8 || bytes.IndexByte(trimmed, ' ') > 0) && inWord(lastRune(trimmed))
+	lineStart := at > 0 && s.before[at-1] == '\n' && letters >= 3 && bytes.IndexByte(overlap, '\n') < 0
+	return (phrase || lineStart || k >= phraseSize && letters > 0) && !s.habitual(text, k)
 }
 
 // restartsWord reports whether the k letters that end the text are the start of the word that follows, written again.
@@ -112,6 +111,11 @@ func (s *seam) restartsWord(text []byte, k int) bool {
 	switch letters := utf8.RuneCount(text[:k]); {
 	case s.uses(slices.Concat(text[:k], word), false) > 0:
 		return false
+	case letters <= 4 && letters == k && len(word) == k && k < len(text) && !unicode.IsUpper(firstRune(word)) && s.uses(word, false) == 0:
+		if letters >= 3 {
+			s.wary = "a short word is written twice, or is half of one such as \"murmur\""
+		}
+		return false
 	case letters >= 3:
 		return true
 	case unicode.IsUpper(firstRune(word)) && (unicode.IsLower(firstRune(word[k:])) || unicode.IsLower(lastRune(text[:k]))):
@@ -119,6 +123,26 @@ func (s *seam) restartsWord(text []byte, k int) bool {
 	default:
 		return utf8.RuneCount(word) >= letters+2 && s.uses(word, false) > 0 && s.uses(slices.Concat(text[:k], text[:k]), true) == 0
 	}
+}
+
+// interrupts reports whether a sentence begins right against a word of another, in a document that has no such word.
+func (s *seam) interrupts(text []byte) bool {
+	left, right := lastWord(s.before), firstWord(text)
+	if len(left) < 2 || bytes.ContainsFunc(left, unicode.IsUpper) && !s.loneSentence(text) || !unicode.IsLower(lastRune(left)) ||
+		!unicode.IsUpper(firstRune(right)) || !bytes.HasPrefix(text[len(right):], []byte(" ")) || s.uses(slices.Concat(left, right), true) > 0 {
+		return false
+	}
+	recent := s.before[max(len(s.before)-4*maxQuote, 0):]
+	return s.loneSentence(text) || len(text) >= phraseSize && bytes.Contains(recent, text[:phraseSize]) && !s.pairsWords(left, right)
+}
+
+// loneSentence reports whether the whole part is a remark of a few words, such as a refusal.
+func (s *seam) loneSentence(text []byte) bool {
+	if line := s.line(text); len(line) < len(text) && scan.Blank(text[len(line):]) {
+		s.more()
+	}
+	return s.final && !s.cut && len(text) == len(s.head) && scan.Sentence(text) && bytes.Count(text, []byte(" ")) >= 3 &&
+		scan.Tight(text) == 0 && !scan.IsSpace(text[0]) && bytes.Count(bytes.TrimSpace(text), []byte("\n")) == 0
 }
 
 // stutters reports whether the document has the same word twice in a row.

@@ -52,7 +52,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		log.Error(err.Error())
 		return cli.ExitNothing
 	}
-	doc, err := merge.Join(f, parts, nil)
+	doc, err := joinSaved(f, parts)
 	report(log, doc)
 	if _, werr := io.WriteString(cli.Document(stdout), doc.Text); werr != nil {
 		log.Error("Cannot write the document", "error", werr)

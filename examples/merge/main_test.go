@@ -20,16 +20,20 @@ func TestRun(t *testing.T) {
 		status       int
 		out, log     string
 	}{
-		"whole":       {nil, []string{rows + "3,Du", "3,Durban,98\n"}, cli.ExitWhole, rows + "3,Durban,98\n", `at="row 3"`},
-		"saved files": {nil, []string{"\ufeff" + rows + "3,D", "\xff\xfeu\x00r\x00", "\ufeffban,98\n"}, cli.ExitWhole, "\ufeff" + rows + "3,Durban,98\n", "parts=3"},
-		"set aside":   {[]string{"-format", "json"}, []string{"Here:\n[1,", "2]\nBye."}, cli.ExitWhole, "[1,2]", "Bye."},
-		"doubtful":    {nil, []string{rows + "3,Du", "4,Emden,12\n"}, cli.ExitPartial, rows + "4,Emden,12\n", "replaced=3,Du"},
-		"ragged":      {[]string{"-format", "csv"}, []string{rows + "3\n4,Emden,12\n"}, cli.ExitPartial, rows + "3\n4,Emden,12\n", "ragged_row"},
-		"open":        {[]string{"-format", "json"}, []string{`[1,{"a`}, cli.ExitPartial, "[1", "cut short"},
-		"empty":       {nil, []string{"", "\n"}, cli.ExitNothing, "\n", "no text"},
-		"missing":     {[]string{"absent.txt"}, nil, cli.ExitNothing, "", "absent.txt"},
-		"no files":    {nil, nil, cli.ExitUsage, "", "Usage"},
-		"bad format":  {[]string{"-format", "yaml"}, []string{rows}, cli.ExitUsage, "", "yaml"},
+		"whole":                              {nil, []string{rows + "3,Du", "3,Durban,98\n"}, cli.ExitWhole, rows + "3,Durban,98\n", `at="row 3"`},
+		"saved files":                        {nil, []string{"\ufeff" + rows + "3,D", "\xff\xfeu\x00r\x00", "\ufeffban,98\n"}, cli.ExitWhole, "\ufeff" + rows + "3,Durban,98\n", "parts=3"},
+		"editor's line ends":                 {nil, []string{rows + "3,Du\r\n", "rban,9\n", "8\n"}, cli.ExitWhole, rows + "3,Durban,98\n", "parts=3"},
+		"real line ends":                     {nil, []string{rows, "3,Durban,98\n"}, cli.ExitWhole, rows + "3,Durban,98\n", "parts=2"},
+		"a ragged row after a real line end": {nil, []string{rows, "Cork\n4,Emden,12\n"}, cli.ExitPartial, rows + "Cork\n4,Emden,12\n", "doubtful"},
+		"lines that begin alike":             {nil, []string{"- the item 1\n", "- the item 10\n"}, cli.ExitWhole, "- the item 1\n- the item 10\n", "parts=2"},
+		"set aside":                          {[]string{"-format", "json"}, []string{"Here:\n[1,", "2]\nBye."}, cli.ExitWhole, "[1,2]", "Bye."},
+		"doubtful":                           {nil, []string{rows + "3,Du", "4,Emden,12\n"}, cli.ExitPartial, rows + "4,Emden,12\n", "replaced=3,Du"},
+		"ragged":                             {[]string{"-format", "csv"}, []string{rows + "3\n4,Emden,12\n"}, cli.ExitPartial, rows + "3\n4,Emden,12\n", "ragged_row"},
+		"open":                               {[]string{"-format", "json"}, []string{`[1,{"a`}, cli.ExitPartial, "[1", "cut short"},
+		"empty":                              {nil, []string{"", "\n"}, cli.ExitNothing, "\n", "no text"},
+		"missing":                            {[]string{"absent.txt"}, nil, cli.ExitNothing, "", "absent.txt"},
+		"no files":                           {nil, nil, cli.ExitUsage, "", "Usage"},
+		"bad format":                         {[]string{"-format", "yaml"}, []string{rows}, cli.ExitUsage, "", "yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			args := c.flags

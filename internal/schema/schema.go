@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"github.com/unabridged-go/unabridged/internal/textfile"
 )
@@ -56,7 +57,8 @@ func (v *Violation) under(token string) *Violation {
 var escape = strings.NewReplacer("~", "~0", "/", "~1").Replace
 
 // Compile reads a schema of draft-07 or 2020-12; one that names no draft is read as 2020-12.
-// It may be saved with a byte-order mark or as UTF-16. A $ref to another document is refused, never fetched.
+// It may be saved with a byte-order mark or as UTF-16, and may stand in a response format or a tool.
+// A $ref to another document is refused, never fetched.
 func Compile(raw []byte) (*Schema, error) {
 	text, tree, err := read(raw)
 	if err != nil {
@@ -79,7 +81,7 @@ func Compile(raw []byte) (*Schema, error) {
 	return &Schema{root: g.nodes[0], json: text, exact: g.makeExact()}, nil
 }
 
-// JSON returns the schema as it was given, in UTF-8 and without a byte-order mark.
+// JSON returns the schema as it was given, in UTF-8 and without a byte-order mark or wrapper.
 func (s *Schema) JSON() []byte { return s.json }
 
 // Validate returns nil if the document is valid, and otherwise a [*Violation].
@@ -96,6 +98,9 @@ func (s *Schema) Validate(document []byte) error {
 
 func read(raw []byte) (text []byte, tree any, err error) {
 	if text, _, err = textfile.Decode(raw); err == nil {
+		if value := gjson.ParseBytes(text); gjson.ValidBytes(text) && unwrap(value).Raw != value.Raw {
+			text = []byte(unwrap(value).Raw)
+		}
 		err = unmarshal(text, &tree)
 	}
 	if err != nil {
