@@ -67,6 +67,7 @@ func TestCSVSeams(t *testing.T) {
 		{"byte-order marks", "\ufeff" + ports + "4,Em✂⟦\ufeff⟧den,12\n", nil},
 		{"no header", "1,Bergen,40\n2,Callao,215\n3,Du✂⟦3,Du⟧rban,98\n", nil},
 		{"one column", "port\nBergen\nCallao\nDur✂⟦Dur⟧ban\nEmden\n", nil},
+		{"one column, a value that ends as the header does", "port\nBergen\nCallao\nNew ✂port\nDurban\n", nil},
 		{"blank lines", "a,b\n\n1,x\n\n2,y\n✂\n3,z\n", nil},
 		{"empty part", ports + "4,E✂✂mden,12\n", nil},
 		{"no last line end", ports + "4,E✂mden,12", nil},

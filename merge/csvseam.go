@@ -58,7 +58,13 @@ func (c *csvDoc) judgeRows(s *seam, start int, under scan.CSV) reading {
 		found.insert, found.reason = t.separator(true), "the line end before the closing fence was missing"
 		return found
 	}
-	return s.choose(r.read, func(at int) layer { return t.peel(r, s.head[at:]) })
+	read := func(text []byte) reading {
+		if len(text) < len(s.head) && !under.Quoted() && isFence(s.line(text)) {
+			return reading{} // after a remark, a fence is no part of a value
+		}
+		return r.read(text)
+	}
+	return s.choose(read, func(at int) layer { return t.peel(r, s.head[at:]) })
 }
 
 // closedEarly reports whether a closing fence, with no row after it, stands right against the last row.
@@ -166,7 +172,7 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 		return l
 	}
 	if n := t.repeatedHeader(r, text); n > 0 {
-		if !t.named || t.under.Quoted() {
+		if !t.named || t.under.Quoted() || t.columns == 1 && len(t.fragment) > 0 {
 			return layer{size: n, needs: restarts} // it may be data
 		}
 		return layer{size: n, needs: doubted}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/unabridged-go/unabridged/internal/fence"
@@ -12,7 +13,7 @@ import (
 
 // natural reports whether white space or punctuation already parts the text from what is before it.
 func (p *proseSeam) natural(text []byte) bool {
-	return !alphanumeric(lastRune(p.before)) || scan.IsSpace(text[0])
+	return !alphanumeric(lastRune(p.before)) || scan.IsSpace(text[0]) || scan.IsSpace(p.head[0])
 }
 
 // clashes reports whether a sentence begins right against the text before it.
@@ -74,7 +75,7 @@ func (p *proseSeam) newBlock(text []byte) reading {
 	cutLevel, _ := scan.Heading(cut)
 	item, listed := scan.ListItem(line)
 	switch {
-	case fenced && !spaced && len(line) < len(text) && cut[len(cut)-1] != f.Char && bytes.Count(cut, bytes.Repeat([]byte{f.Char}, 3))%2 == 0:
+	case fenced && !spaced && len(line) < len(text) && plainFence(f) && cut[len(cut)-1] != f.Char && bytes.Count(cut, bytes.Repeat([]byte{f.Char}, 3))%2 == 0:
 		if p.at.fence.Len == 0 || f.Closes(p.at.fence) {
 			return r
 		}
@@ -110,6 +111,9 @@ func (p *proseSeam) bareMarker(cut []byte) bool {
 	item, ok := scan.ListItem(slices.Concat(cut, []byte(" ")))
 	return ok && item.Len == len(cut)+1 && item.Ordered() && item.Number == p.at.item.Number+1
 }
+
+// plainFence reports whether a fence has no more than a language after it, unlike marks inside a line of code.
+func plainFence(f fence.Fence) bool { return !strings.ContainsAny(f.Info, ` "()`) }
 
 func isFence(line []byte) bool {
 	_, ok := fence.Parse(line)
@@ -179,7 +183,7 @@ func (p *proseSeam) indents(text []byte) bool {
 	}
 	comment := text[n] == '#' || text[n] == '/' || text[n] == '|'
 	near := max(n-own, own-n) <= 4 && (own > 0 || bytes.ContainsRune([]byte(":{(["), lastRune(p.fragment)))
-	return near && !comment && !innerGap.Match(p.before[max(len(p.before)-4*maxQuote, 0):])
+	return near && !comment && !innerGap.Match(p.before[max(len(p.before)-4*maxQuote, 0):]) && !innerGap.Match(text[:min(len(text), needleSize)])
 }
 
 var (

@@ -88,6 +88,12 @@ func TestMarkdownSeams(t *testing.T) {
 		{"a doubled word", intro + "He knew that✂ that was so.\n", nil},
 		{"a word that doubles itself", intro + "A murmur of water. The mur✂mur grows.\n", nil},
 		{"lines that begin alike", intro + "- tide 1✂\n- tide 10\n", nil},
+		{"a name, then a real block", intro + "It runs in Java✂Script like this:\n\n```js\nrun()\n```\n\n## Effects\n", nil},
+		{"an introduction restarted", intro + "I✂⟦I⟧nstall it so:\n\n```sh\nmake\n```\n", nil},
+		{"a block after an unfinished sentence", intro + "It results in✂\n\n```json\n[1]\n```\n", nil},
+		{"a name that the next line has too", intro + "See field✂Indexes for it.\nfieldIndexes holds them.\n", nil},
+		{"a path that doubles a word", intro + "See internal/harbours✂/harbours.go for it.\n", nil},
+		{"blocks that begin alike", intro + "```sh\n$ ./scripts/mock✂\n```\n\n```sh\n$ ./scripts/test\n```\n", nil},
 		{"a real ellipsis", intro + "And then✂... nothing.\n", nil},
 		{"a name with a capital inside", intro + "It runs on Java✂Script engines:\n\n- one\n", nil},
 

@@ -34,7 +34,9 @@ func (p *proseSeam) byOverlap(text []byte, lengths []int) (_ reading, unsure boo
 			if p.repeatsLineEnd(text, k) {
 				return p.overlapping(k, restarts, "repeats the last line end"), unsure
 			}
-		case lineStart && at < p.at.line && k >= 8 && (!scan.Blank(p.fragment) || p.remarks >= 2) && !p.habitual(text, k), p.repeatsWords(text, k):
+		case lineStart && at < p.at.line && k >= 8 && (!scan.Blank(p.fragment) || p.remarks >= 2) && !p.habitual(text, k):
+			return p.overlapping(k, max(restarts, wordRank(k)), "repeats the last lines"), unsure
+		case p.repeatsWords(text, k):
 			return p.overlapping(k, wordRank(k), "repeats the last words"), unsure
 		}
 	}
@@ -90,12 +92,13 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	case marks >= k && (cut[0] == '`' || cut[0] == '~'):
 		return p.restartsFence(text, k, marks)
 	case len(firstWord(cut)) == k && !unspaced(firstRune(cut)):
-		return p.restartsWord(text, k) && period(cut) == 0
+		asked := p.opts.Guided && p.last.habit != resuming && len(firstWord(text)) > k && p.uses(slices.Concat(cut, firstWord(text)), false) == 0
+		return period(cut) == 0 && (asked || p.restartsWord(text, k))
 	case begins(doubled):
 		return false
 	case indentation(cut) > 1 || cut[0] == '\t':
 		return true // its indentation would stand inside the line
-	case cut[0] == '-' && k < 3 && marks == 3 && scan.Blank(firstLine(text[3:])):
+	case cut[0] == '-' && k <= 3 && marks == 3 && scan.Blank(firstLine(text[3:])):
 		return bytes.HasPrefix(p.before, firstLine(text)) || begins(firstLine(text))
 	case unicode.IsDigit(firstRune(trimmed)) && len(bytes.TrimFunc(trimmed, unicode.IsDigit)) == 0:
 		item, ok := scan.ListItem(text)

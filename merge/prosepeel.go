@@ -37,8 +37,8 @@ func (p *proseSeam) layerAt(at int) layer {
 	if len(line) == 0 {
 		return layer{}
 	}
-	if f, ok := fence.Parse(line); ok && len(line) < len(text) {
-		if p.fenced {
+	if f, ok := fence.Parse(line); ok && len(line) < len(text) && (plainFence(f) || f.Info == p.at.fence.Info) {
+		if p.fenced || p.doc.verbatim && f.Info == "" && bytes.Count(p.before, []byte(`"`))%2 == 1 {
 			return layer{}
 		}
 		p.fenced = true
@@ -67,7 +67,7 @@ func (p *proseSeam) layerAt(at int) layer {
 	}
 	if bytes.HasPrefix(text, []byte("> ")) && bytes.HasPrefix(p.fragment, []byte("> ")) {
 		p.inline = true
-		return layer{size: 2, needs: restarts}
+		return layer{size: 2, needs: recalls}
 	}
 	if n := indentation(text); n > 0 && !scan.Blank(p.fragment) {
 		p.inline = true
@@ -122,10 +122,10 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 		evidence++
 	}
 	rest = rest[blankLines(rest):]
-	if at == 0 && chatter && p.clashes(text) {
+	if at == 0 && chatter && p.clashes(text) && !bytes.ContainsAny(line, "[]`=_") && (bytes.IndexByte(line, ' ') > 0 || cues > 0 || evidence > 0) {
 		evidence = max(evidence+1, 2)
 		if !p.code() && (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) {
-			evidence += min(evidence, 2) // the cut sentence goes on below
+			evidence += 1 + min(blankLines(text[len(line):]), 1) // the cut sentence goes on below
 		}
 	}
 	if at == 0 && evidence > 0 && chatter && p.splitsBlock(rest) {
@@ -232,12 +232,12 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 		if !p.at.wrapped {
 			l.wrapper = f
 		}
-		cutShort := midLine && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') && p.fragment[0] != '#' && !isFence(p.fragment)
+		cutShort := midLine && blankLines(p.head) == 0 && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') && p.fragment[0] != '#' && !isFence(p.fragment)
 		switch {
 		case isMarkdown(f) && (p.at.wrapped || cutShort || !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end]) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && p.wraps(f, rest)):
 			l.needs = doubted
 		case p.remarks == 0, p.remarks == 1:
-		case cutShort && (p.remarks > 0 || p.code() || (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) && f.Info == ""), p.inSource() && p.wraps(f, rest), p.doc.verbatim && scan.MayBeData(p.before):
+		case cutShort && (p.remarks >= sureRemark || (p.remarks > 0 || p.code()) && p.wraps(f, rest) || (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) && f.Info == ""), p.inSource() && p.wraps(f, rest), p.doc.verbatim && scan.MayBeData(p.before):
 			l.needs = doubted
 		case p.table != nil && p.table.rule.end > 0:
 			l.needs = fits

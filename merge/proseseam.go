@@ -130,7 +130,7 @@ func (p *proseSeam) reworded(text []byte) reading {
 	same := commonPrefix(old, fresh)
 	was, wasItem := scan.ListItem(cut)
 	item, isItem := scan.ListItem(text)
-	r := reading{keep: start, rank: restarts, reason: "rewrites the cut line", habit: repeating}
+	r := reading{keep: start, rank: recalls, reason: "rewrites the cut line", habit: repeating}
 	if start > p.at.line {
 		r.skip = indentation(text)
 	}

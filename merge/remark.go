@@ -54,9 +54,9 @@ func (s *seam) ellipsis(text []byte, code bool) layer {
 		return layer{size: n, needs: doubted}
 	}
 	if right == ' ' && !bytes.HasSuffix(s.before, []byte(" ")) && len(s.match(text[n:], len(s.before)).lengths) > 0 {
-		return layer{size: n, needs: restarts}
+		return layer{size: n, needs: recalls}
 	}
-	return layer{size: n + scan.Space(text[n:]), needs: restarts}
+	return layer{size: n + scan.Space(text[n:]), needs: recalls}
 }
 
 // usesEllipses reports whether the document has its own ellipses directly before words.

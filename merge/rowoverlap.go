@@ -29,7 +29,7 @@ func (r *rowSeam) byOverlap(text []byte, lengths []int, exact piece) (_ reading,
 		case r.repeatsWords(text, k) && (r.boundary(at) || r.next(text).state != whole):
 			return r.overlapping(k, wordRank(k), "repeats the last words"), unsure
 		case exact.state == broken && (r.boundary(at) || r.next(text).state != whole), exact.unsound && !over.unsound,
-			k >= 3 && r.boundary(at) && period(text[:k]) == 0 && r.oddness(text[k:], over) == 0 && r.oddness(text, exact) > 0:
+			k >= 3 && r.boundary(at) && bytes.IndexByte(text[:k], ' ') < 0 && period(text[:k]) == 0 && r.oddness(text[k:], over) == 0 && r.oddness(text, exact) > 0:
 			return r.overlapping(k, fits, "repeats the last characters"), unsure
 		}
 	}

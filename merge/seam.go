@@ -25,6 +25,7 @@ const (
 	doubted              // content may be missing or doubled
 	odd                  // grammatical, but unlike its neighbours
 	fits                 // grammatical
+	recalls              // it takes up words from before the cut
 	restarts             // it begins the cut record again
 	proven               // overlap proves it
 	never                // above any reading
@@ -62,7 +63,7 @@ func (r reading) verdict() Verdict {
 // Mere white space is not removed to make an odd reading look ordinary.
 func (r reading) yields(other reading, space bool) bool {
 	if r.rank == doubted || r.rank == odd && space {
-		return other.rank >= restarts
+		return other.rank >= recalls
 	}
 	return r.rank < fits && other.rank > r.rank
 }
@@ -94,7 +95,7 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 		if l.size == 0 {
 			l = peel(peeled.size)
 		}
-		if l.size == 0 || l.remark != "" && best.rank == restarts && l.needs > doubted {
+		if l.size == 0 || l.remark != "" && best.rank >= fits && best.habit == repeating && l.needs > doubted {
 			break
 		}
 		if peeled = peeled.over(l); l.remark != "" {
@@ -106,7 +107,7 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 		if r.echo > 0 && peeled.remark != "" && peeled.needs > doubted && best.rank >= fits {
 			break // a few bytes that were seen before are no reason to remove a line
 		}
-		if r.rank >= peeled.needs && (best.rank < restarts || r.rank >= restarts) || best.yields(r, scan.Blank(s.head[:peeled.size])) {
+		if r.rank >= peeled.needs && (best.rank < recalls || r.rank >= recalls) || best.yields(r, scan.Blank(s.head[:peeled.size])) {
 			r.skip += peeled.size
 			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then
 			if best = r; r.rank >= fits {

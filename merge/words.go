@@ -88,6 +88,9 @@ func (s *seam) repeatsWords(text []byte, k int) bool {
 		return false
 	case !bytes.ContainsFunc(overlap, alphanumeric):
 		return false // rules and diagrams repeat by nature
+	case k < chanceSize && bytes.IndexByte([]byte("/.,;|_-\t"), overlap[0]) >= 0 && at > 0 && s.before[at-1] != '\n',
+		indentation(overlap) > 1 && at > 0 && !scan.IsSpace(s.before[at-1]):
+		return false // nobody takes up a text at a separator
 	case unspaced(firstRune(overlap)):
 		return (runes >= 4 || runes == 3 && (boundary || firstRune(overlap) >= 0x3000)) && !s.habitual(text, k)
 	case k >= chanceSize, !boundary:
@@ -161,5 +164,5 @@ func wordRank(k int) rank {
 	if k >= phraseSize {
 		return proven
 	}
-	return restarts
+	return recalls
 }
