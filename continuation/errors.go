@@ -33,21 +33,26 @@ var (
 	ErrRefusal = errors.New("the model refused")
 	// ErrContentFilter means that a content filter stopped the output.
 	ErrContentFilter = errors.New("a content filter stopped the output")
-	// ErrIncomplete means that the server cancelled the response, or ended it early for a reason other than length.
-	ErrIncomplete = errors.New("the server ended the response early")
+	// ErrEndedEarly means that the server cancelled the response, or ended it early for a reason other than length.
+	ErrEndedEarly = errors.New("the server ended the response early")
 
 	// ErrDoubtful means that three parts in a row could not be joined without doubt.
 	ErrDoubtful = merge.ErrDoubtful
 	// ErrMalformed means that the text, which the Result holds in full, breaks the rules of the named format.
 	ErrMalformed = merge.ErrMalformed
+	// ErrTooLarge and ErrTooDeep mean that the document passed a limit.
+	ErrTooLarge = merge.ErrTooLarge
+	ErrTooDeep  = merge.ErrTooDeep
+	// ErrMerger means that a merger from [Options.NewMerger] failed in some other way.
+	ErrMerger = errors.New("the merger failed")
 	// ErrSchema means that the value, which the Result holds in full, breaks its schema. The cause is a [*SchemaError].
 	ErrSchema = errors.New("the value does not fit its schema")
 )
 
 // Error is why a call gave no whole document. It unwraps to its kind and to its cause, so [errors.Is] also
-// finds context.Canceled, responses.ErrQuota or merge.ErrTooLarge.
+// finds context.Canceled or responses.ErrQuota.
 type Error struct {
-	// Kind is one of this package's Err values. For any other failure of the merger it is nil.
+	// Kind is one of this package's Err values.
 	Kind error
 	// Cause says more. It may be nil.
 	Cause error
@@ -96,10 +101,10 @@ func schemaError(err error) *Error {
 
 // mergeError is the Error for a failure of the merger.
 func mergeError(err error) *Error {
-	for _, kind := range []error{ErrMalformed, ErrDoubtful} {
+	for _, kind := range []error{ErrMalformed, ErrDoubtful, ErrTooLarge, ErrTooDeep} {
 		if errors.Is(err, kind) {
 			return newError(kind, err)
 		}
 	}
-	return newError(nil, err)
+	return newError(ErrMerger, err)
 }

@@ -89,7 +89,7 @@ func (g *generation) judgeCut(last *step) (v verdict, done bool) {
 	if g.validate(doc) != nil || !g.checked(doc) {
 		return v, false
 	}
-	ragged := slices.IndexFunc(doc.Warnings, func(w merge.Warning) bool { return w.Kind == merge.RaggedRow })
+	ragged := slices.IndexFunc(doc.Warnings, func(w merge.Warning) bool { return w.Kind == merge.WarnRaggedRow })
 	if ragged < 0 {
 		return verdict{doc: doc}, true
 	}

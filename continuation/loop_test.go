@@ -109,7 +109,7 @@ func TestFinishReasons(t *testing.T) {
 		responses.FinishNone:          {sim.Options{Script: from(1, sim.NoStatus), Dialect: sim.IgnoresStreams}, slog.LevelDebug, 1, nil},
 		responses.FinishToolCalls:     {sim.Options{ToolCalls: []sim.ToolCall{{Name: "look"}}}, slog.LevelDebug, 1, nil},
 		responses.FinishContentFilter: {sim.Options{Script: from(1, sim.ContentFilter)}, slog.LevelWarn, 1, continuation.ErrContentFilter},
-		responses.FinishIncomplete:    {sim.Options{Script: from(1, sim.OtherIncomplete)}, slog.LevelWarn, 1, continuation.ErrIncomplete},
+		responses.FinishIncomplete:    {sim.Options{Script: from(1, sim.OtherIncomplete)}, slog.LevelWarn, 1, continuation.ErrEndedEarly},
 		responses.FinishError:         {sim.Options{Script: from(1, sim.FailedForGood)}, slog.LevelError, 1, continuation.ErrProvider},
 	} {
 		t.Run(string(reason), func(t *testing.T) {

@@ -85,7 +85,7 @@ func TestDuplicates(t *testing.T) {
 		req.Key = "town"
 		res := w.whole(w.script(stop(first)).URL, req, first)
 		assert.Equal(w, []int{4, 1}, []int{res.Records, res.Duplicates})
-		assert.True(w, warned(res, merge.Duplicate))
+		assert.True(w, warned(res, merge.WarnDuplicate))
 
 		req.DropDuplicates = true
 		res = w.whole(w.script(stop(first), stop(second)).URL, req, "id,town\n1,Oslo\n2,Lima\n4,Bern\n5,Riga\n")

@@ -197,7 +197,7 @@ func (x *exchange) looped() {
 	if x.trimmed > 0 {
 		message = fmt.Sprintf("the part was cut in what may be a loop, so its last %d bytes were set aside and asked for again", x.trimmed)
 	}
-	x.warn(merge.Repetitive, fmt.Sprintf("part %d", x.parts+1), message)
+	x.warn(merge.WarnRepetitive, fmt.Sprintf("part %d", x.parts+1), message)
 	x.stalled(errLooping)
 }
 

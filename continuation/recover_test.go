@@ -174,7 +174,7 @@ func TestLastingFaults(t *testing.T) {
 		sent  int
 	}{
 		sim.Quota: {responses.ErrQuota, 1}, sim.QuotaInStream: {responses.ErrQuota, 1}, sim.BadKey: {responses.ErrAuth, 1},
-		sim.HTMLBody: {responses.ErrInvalidReply, 1}, sim.EmptyBody: {responses.ErrInvalidReply, 1}, sim.ChatBody: {responses.ErrInvalidReply, 1},
+		sim.HTMLBody: {responses.ErrInvalidResponse, 1}, sim.EmptyBody: {responses.ErrInvalidResponse, 1}, sim.ChatBody: {responses.ErrInvalidResponse, 1},
 		sim.RateLimit: {continuation.ErrProvider, 3}, sim.ServerError: {continuation.ErrProvider, 3}, // openai-go's tries, and no more
 		sim.Failed: {responses.ErrTransient, 4},
 	} {
@@ -237,7 +237,7 @@ func TestOutputLoop(t *testing.T) {
 
 		for f, document := range map[format.Format]string{format.CSV: table(100), format.JSON: catalogue(100)} {
 			server, req := w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)}), ask(f, 300)
-			assert.True(w, warned(w.whole(server.URL, req, document), merge.Repetitive))
+			assert.True(w, warned(w.whole(server.URL, req, document), merge.WarnRepetitive))
 
 			server = w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)})
 			req.Resume = stored(w, w.interrupted(server.URL, req, 2).Checkpoint)
@@ -257,7 +257,7 @@ func TestEqualRowsAcrossACutAreNoLoop(t *testing.T) {
 	document := table(20) + strings.Repeat("0,Nowhere,0,no note\n", 40) + "21,Oslo,5,last\n"
 	bothWays(t, func(w *way) {
 		res := w.whole(w.simulate(document, sim.Options{}).URL, ask(format.CSV, 350), document)
-		assert.True(w, warned(res, merge.Repetitive), "they looked like one, and were asked for again")
+		assert.True(w, warned(res, merge.WarnRepetitive), "they looked like one, and were asked for again")
 
 		server, req := w.simulate(document, sim.Options{}), ask(format.CSV, 350)
 		req.Resume = stored(w, w.interrupted(server.URL, req, 2).Checkpoint)

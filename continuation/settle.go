@@ -123,7 +123,7 @@ func (x *exchange) movedOn(grew bool) bool {
 	switch {
 	case x.text == "":
 		return false
-	case blank(x.text) && !x.end.cut() && blank(x.fragment):
+	case blank(x.text) && !x.end.cut() && blank(x.fragment) && (x.before == "" || strings.HasSuffix(x.before, "\n")):
 		// White space may end the last line, but it does not show that a model has finished.
 		// What was committed of it must stay, so it takes over the ending of the part before.
 		if x.end = endCut; len(x.turns) > 0 && lastOf(x.turns).end == endMaybeCut {
@@ -187,7 +187,7 @@ func (x *exchange) endedByServer(reply *responses.Reply) bool {
 	case reply.FinishReason == responses.FinishContentFilter:
 		x.giveUp(ErrContentFilter, nil)
 	case reply.FinishReason == responses.FinishIncomplete:
-		x.giveUp(ErrIncomplete, fmt.Errorf("status %.40q, reason %.80q", reply.Status, reply.IncompleteReason))
+		x.giveUp(ErrEndedEarly, fmt.Errorf("status %.40q, reason %.80q", reply.Status, reply.IncompleteReason))
 	default:
 		return false
 	}

@@ -97,3 +97,13 @@ func TestStoredForms(t *testing.T) {
 	require.ErrorContains(t, json.Unmarshal([]byte(`{"certainty":"sure"}`), &read.Cost), `"sure"`)
 	assert.Equal(t, "Certainty(7)", cost.Certainty(7).String())
 }
+
+func TestUnknownCostIsNullInJSON(t *testing.T) {
+	want := cost.Cost{Certainty: cost.Unknown, Reason: "no price"}
+	data, err := json.Marshal(want)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"usd":null,"certainty":"unknown","reason":"no price"}`, string(data))
+	var got cost.Cost
+	require.NoError(t, json.Unmarshal(data, &got))
+	assert.Equal(t, want, got)
+}

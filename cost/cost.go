@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -58,6 +59,19 @@ func (c Cost) String() string {
 		return "at least " + c.Amount.rounded(false)
 	}
 	return "unknown"
+}
+
+// MarshalJSON writes an unknown amount as null, so that it is never read as free.
+func (c Cost) MarshalJSON() ([]byte, error) {
+	type fields Cost
+	out := struct {
+		Amount *Amount `json:"usd"`
+		fields
+	}{&c.Amount, fields(c)}
+	if c.Certainty == Unknown {
+		out.Amount = nil
+	}
+	return json.Marshal(out)
 }
 
 // Add returns the sum of c and d. It is exact only if both are; otherwise it is a lower bound, or

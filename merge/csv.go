@@ -135,7 +135,7 @@ func (c *csvDoc) isAside(line []byte, s scan.CSV, tail csvTail) bool {
 		return tail.aside
 	}
 	fitting, apart := s.Fields() == c.columns, tail.aside || tail.blank && !c.spaced
-	if b := line[0]; fitting && !apart && c.columns > 1 && b != '.' && b != '`' && b != 0xe2 && (s.Delimiters > 2 || !c.tight || scan.Tight(line) > 0) {
+	if b := line[0]; fitting && !apart && c.columns > 1 && b != '.' && b != '`' && b != 0xe2 && !endsInDots(line) && (s.Delimiters > 2 || !c.tight || scan.Tight(line) > 0) {
 		return false
 	}
 	if _, ok := fence.Parse(line); ok {
@@ -144,16 +144,27 @@ func (c *csvDoc) isAside(line []byte, s scan.CSV, tail csvTail) bool {
 	loose := scan.Tight(line) == 0 && (c.tight || s.Delimiters == 0)
 	switch {
 	case !fitting:
-		return scan.Placeholder(line) || loose && (apart || scan.Chatter(line)) || apart && scan.Chatter(line)
+		return scan.Placeholder(line) || loose && (apart || scan.Chatter(line) || s.Delimiters == 0 && mentions(line, elisions)) || apart && scan.Chatter(line)
 	case c.columns == 1:
 		return apart && (scan.Chatter(line) || tail.aside) || scan.Placeholder(line) && (scan.Ellipsis(line) > 0 || bytes.Count(line, []byte(" ")) > 1)
 	}
 	return loose && (apart || scan.Chatter(line)) || elided(scan.Cells(line, c.delimiter))
 }
 
-// elided reports whether a row holds nothing but ellipses.
+// elided reports whether a row holds nothing but ellipses, its first cell aside if there are three or more.
 func elided(cells []string) bool {
+	if len(cells) > 2 && cells[1] != "" {
+		cells = cells[1:]
+	}
 	return scan.Ellipsis([]byte(cells[0])) > 0 && !slices.ContainsFunc(cells, func(c string) bool { return len(c) != scan.Ellipsis([]byte(c)) })
+}
+
+func endsInDots(line []byte) bool {
+	n := len(line)
+	for n > 0 && line[n-1] <= ' ' {
+		n--
+	}
+	return n >= 3 && (string(line[n-3:n]) == "..." || string(line[n-3:n]) == "…")
 }
 
 // release commits the held lines, which a further row has shown to be inside the document.
@@ -173,7 +184,7 @@ func (c *csvDoc) release(m *merger) {
 			m.doubt = cmp.Or(m.doubt, m.lateDoubt(line, "the row at the seam is ragged"))
 			if len(m.warnings) < MaxWarnings || c.ragged == nil {
 				message := c.raggedMessage(s.Fields())
-				m.warn(RaggedRow, c.place(m), message)
+				m.warn(WarnRaggedRow, c.place(m), message)
 				c.ragged = cmp.Or(c.ragged, fmt.Errorf("%w: %s: %s", ErrMalformed, c.place(m), message))
 			}
 		}

@@ -79,6 +79,10 @@ func TestCSVSeams(t *testing.T) {
 		{"row skipped from its number", ports + "4✂5,Faro,7\n", merge.ErrDoubtful},
 		{"refusal between rows", ports + "✂⟦I will not go on with this.⟧", merge.ErrDoubtful},
 		{"refusal in a row", "id,port\n1,Bergen\n2,Cal✂I will not go on with this.", merge.ErrDoubtful},
+		{"refusal after a number", ports + "4,Emden,1✂I'm sorry, but I can't go on.", merge.ErrDoubtful},
+		{"question after a number", ports + "4,Emden,1✂Soll ich noch weitermachen?", merge.ErrDoubtful},
+		{"a cycle of rows", "d,s\nMon,ok\nTue,ok\nWed,no\nMon,ok\nTue,ok\nWed,ok\n✂Mon,ok\nTue,ok\nWed,no\nMon,ok\nTue,ok\nWed,ok\nMon,no\n", merge.ErrDoubtful},
+		{"comment for the rest", ports + "⟦# remaining rows omitted\n⟧", merge.ErrIncomplete},
 		{"numbered row skipped", numbered + "✂12,dock 12\n", merge.ErrDoubtful},
 		{"restart that differs", ports + "✂⟦id,port,ships\n⟧1,Bergen,40\n2,Cadiz,3\n", merge.ErrDoubtful},
 		{"equal rows", "v,n\n" + strings.Repeat("yes,1\n", 5) + "✂yes,1\nyes,1\nno,1\n", merge.ErrDoubtful},
@@ -96,7 +100,7 @@ func TestCSVSeams(t *testing.T) {
 
 func TestRaggedRowIsKeptAndNamed(t *testing.T) {
 	parts := []string{ports + "4,Emden\n5,Faro,7\n6,Ge", "noa,31\n"}
-	want := []merge.Warning{{Kind: merge.RaggedRow, Place: "row 4", Message: "the row has 2 fields, not 3"}}
+	want := []merge.Warning{{Kind: merge.WarnRaggedRow, Place: "row 4", Message: "the row has 2 fields, not 3"}}
 
 	doc, err := merge.Join(format.CSV, parts, nil)
 	require.ErrorIs(t, err, merge.ErrMalformed)

@@ -20,7 +20,7 @@ func (c *csvDoc) finish(m *merger, d *Document) (int, error) {
 		if isLast && fields < c.columns && m.suspectsCut() {
 			return fmt.Errorf("%w: %s: %s", ErrIncomplete, place, message)
 		}
-		d.Warnings = appendWarning(d.Warnings, RaggedRow, place, message)
+		d.Warnings = appendWarning(d.Warnings, WarnRaggedRow, place, message)
 		d.Records, end = d.Records+1, row.end
 		fault = cmp.Or(fault, fmt.Errorf("%w: %s: %s", ErrMalformed, place, message))
 		return m.lateDoubt(row, "the row at the seam is ragged")
@@ -76,7 +76,7 @@ func (c *csvDoc) holdsRows(trailer []byte) bool {
 	}
 	for line := range bytes.Lines(trailer) {
 		s := scan.CSV{Delimiter: c.delimiter}
-		if s.Scan(line); c.columns > 1 && s.Fields() == c.columns && scan.Tight(line) >= s.Delimiters && !scan.Chatter(line) {
+		if s.Scan(line); c.columns > 1 && s.Fields() == c.columns && scan.Tight(line) >= s.Delimiters && !scan.Chatter(line) && !endsInDots(line) {
 			return true
 		}
 	}

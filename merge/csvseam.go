@@ -23,7 +23,11 @@ func (c *csvDoc) judge(s *seam) reading {
 		s.before = bytes.TrimRight(s.buf[:row.end], "\r\n")
 		under := scan.CSV{Delimiter: c.delimiter}
 		under.Scan(s.before[row.start:])
-		if r := c.judgeRows(s, row.start, under); trailing || s.last.stopped || r.rank >= restarts {
+		r := c.judgeRows(s, row.start, under)
+		if c.tail.fields == 1 && r.rank < restarts && (trailing || s.last.stopped) {
+			return reading{keep: row.start}.doubt("a line that is no row is abandoned")
+		}
+		if trailing || s.last.stopped || r.rank >= restarts {
 			return r
 		}
 		s.before = s.buf

@@ -60,12 +60,12 @@ type WarningKind string
 
 // The kinds of warning.
 const (
-	RaggedRow  WarningKind = "ragged_row" // a row has more or fewer fields than the header
-	Duplicate  WarningKind = "duplicate"  // a record repeats an earlier one
-	Renumbered WarningKind = "renumbered" // a list's numbers start again at a seam
-	OpenFence  WarningKind = "open_fence" // the text ends inside a code block
-	NotJSON    WarningKind = "not_json"   // what was taken for JSON is not, and is kept as text
-	Repetitive WarningKind = "repetitive" // a part ends in many exact repeats, which may be a loop
+	WarnRaggedRow  WarningKind = "ragged_row" // a row has more or fewer fields than the header
+	WarnDuplicate  WarningKind = "duplicate"  // a record repeats an earlier one
+	WarnRenumbered WarningKind = "renumbered" // a list's numbers start again at a seam
+	WarnOpenFence  WarningKind = "open_fence" // the text ends inside a code block
+	WarnNotJSON    WarningKind = "not_json"   // what was taken for JSON is not, and is kept as text
+	WarnRepetitive WarningKind = "repetitive" // a part ends in many exact repeats, which may be a loop
 )
 
 // Warning is an oddity that was kept as the model wrote it, or a duplicate that was dropped on request.

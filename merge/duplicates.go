@@ -56,7 +56,7 @@ func (m *merger) admit(key []byte, place func() string) bool {
 		return true
 	}
 	if m.records.duplicates++; len(m.warnings) < MaxWarnings {
-		m.warn(Duplicate, place(), m.duplicateMessage())
+		m.warn(WarnDuplicate, place(), m.duplicateMessage())
 	}
 	return !m.opts.DropDuplicates
 }
@@ -67,7 +67,7 @@ func (m *merger) admitLast(key []byte, place string, d *Document) bool {
 		return true
 	}
 	d.Duplicates++
-	d.Warnings = appendWarning(d.Warnings, Duplicate, place, m.duplicateMessage())
+	d.Warnings = appendWarning(d.Warnings, WarnDuplicate, place, m.duplicateMessage())
 	return !m.opts.DropDuplicates
 }
 

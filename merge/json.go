@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -22,6 +23,7 @@ type jsonDoc struct {
 	lines   bool // there are several, one a line
 	count   int  // the committed elements of the open array
 	short   bool // an array was closed with too few, so what follows it is held
+	elided  bool // the latest element is a string that stands for more
 	fault   int  // the offset of a byte that cannot stand where it does, or 0
 	surplus int  // closing brackets owed to a wrapper that was left out
 	keys    outline
@@ -36,7 +38,7 @@ func newJSON(start int) *jsonDoc {
 
 func (j *jsonDoc) rewind(*merger) {
 	j.base.CopyTo(&j.live)
-	j.end, j.fault, j.short = 0, 0, false
+	j.end, j.fault, j.short, j.elided = 0, 0, false, false
 	if j.live.Finished() {
 		j.end = j.live.Pos
 	}
@@ -60,13 +62,21 @@ func (j *jsonDoc) advance(m *merger) {
 	if m.bare() || m.err != nil {
 		return
 	}
-	if j.fault > 0 && len(m.buf)-j.fault > maxSignOff {
-		m.warn(NotJSON, j.place(m), j.faultMessage(m))
+	wanting := m.wanting(m.records.count)
+	if j.fault > 0 && (len(m.buf)-j.fault > maxSignOff || len(m.seams) == 0 && !wanting) {
+		m.warn(WarnNotJSON, j.place(m), j.faultMessage(m))
+		m.doubt = cmp.Or(m.doubt, m.lateDoubt(span{j.base.Pos, j.fault}, "the JSON at the seam is not valid"))
 		m.detected, m.records.count = format.Text, 0
 		m.handOver(max(m.done, j.base.Pos))
-	} else if j.end > 0 && len(m.buf)-j.end > maxSignOff && !m.strips() && !m.wanting(m.records.count) && !scan.Blank(m.buf[j.end:j.end+maxSignOff]) {
+	} else if j.end > 0 && !m.strips() && !wanting && startsProse(m.buf[j.end:min(len(m.buf), j.end+maxSignOff)]) {
 		m.handOver(j.end)
 	}
+}
+
+// startsProse reports whether what follows a value has words in it, and does not begin as more JSON does.
+func startsProse(trailer []byte) bool {
+	rest := trailer[scan.Space(trailer):]
+	return len(rest) > 0 && bytes.IndexByte([]byte(`,:]}{["`), rest[0]) < 0 && (len(trailer) == maxSignOff || bytes.ContainsFunc(rest, inWord))
 }
 
 // nextLine begins another root value if the text is JSON Lines.
@@ -119,7 +129,7 @@ func (j *jsonDoc) value(m *merger, list int) {
 	case s.List > 0:
 		j.takeElement(m, top)
 	case list > 0:
-		j.short = m.wanting(m.records.count)
+		j.short = m.wanting(m.records.count) || j.elided
 	case j.short, last == '}':
 	default:
 		if len(s.Stack) != len(j.base.Stack) || j.base.List > 0 || top.Count == 1 {
@@ -150,6 +160,9 @@ func (j *jsonDoc) noteKey() {
 
 func (j *jsonDoc) takeElement(m *merger, list *scan.Frame) {
 	element := span{list.Start, j.live.Pos}
+	if j.elided = isElision(m.buf[element.start:element.end]) && list.Count > 1 && m.buf[j.base.Pos-1] != '"'; j.elided {
+		return
+	}
 	if m.opts.watching() && !j.admit(m, element) && j.base.Pos >= m.done && j.count == list.Count-1 {
 		m.remove(j.base.Pos, element.end)
 		j.base.CopyTo(&j.live)
@@ -160,6 +173,10 @@ func (j *jsonDoc) takeElement(m *merger, list *scan.Frame) {
 		m.records.count = max(m.records.count, j.count)
 		m.records.note(element)
 	}
+}
+
+func isElision(element []byte) bool {
+	return element[0] == '"' && len(element) < needleSize && (scan.Ellipsis(element[1:]) > 0 || string(element) == `"etc."`)
 }
 
 func (j *jsonDoc) takeLine(m *merger) {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
@@ -15,14 +14,10 @@ func (j *jsonDoc) finish(m *merger, d *Document) (int, error) {
 		end = len(m.buf)
 	}
 	switch {
-	case j.fault > 0 && !j.paused(m) && m.bare():
+	case j.fault > 0 && !j.paused(m):
 		return len(m.buf), j.malformed(m)
-	case j.fault > 0 && !m.bare() && (!j.paused(m) || !m.wanting(d.Records) && len(m.seams) == 0):
-		d.Format, d.Warnings = format.Text, appendWarning(d.Warnings, NotJSON, j.place(m), j.faultMessage(m))
-		if len(m.seams) > 0 {
-			return len(m.buf), j.malformed(m)
-		}
-		return len(m.buf), nil
+	case j.elided && m.wanting(d.Records):
+		return 0, fmt.Errorf("%w: %s is a placeholder", ErrIncomplete, j.place(m))
 	case end == 0:
 		return 0, fmt.Errorf("%w: the JSON is open at %s", ErrIncomplete, j.place(m))
 	}

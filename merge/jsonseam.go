@@ -24,7 +24,7 @@ func (j *jsonDoc) judge(s *seam) reading {
 	trailer := !scan.Blank(after)
 	// One line with a line end may be the first of JSON Lines, unless more is known to be due or it lists objects.
 	due := s.last.stopped || s.wanting(s.records.count) || len(after) == 0 && s.buf[j.root] == '[' || s.buf[j.root] == '[' && s.buf[j.base.Pos-min(j.base.Pos, 1)] == '}'
-	if !j.lines && j.base.List > 0 && (!j.mayBeLines(s.merger) || due && (s.buf[j.root] == '[' || j.count > 0 && j.base.List > 1)) {
+	if !j.lines && j.base.List > 0 && (!j.mayBeLines(s.merger) && (due || !trailer) || due && (s.buf[j.root] == '[' || j.count > 0 && j.base.List > 1)) {
 		if r := j.reopen(s); r.rank > unfit {
 			return r
 		}

@@ -34,6 +34,9 @@ func (p *proseSeam) junction(text []byte) reading {
 	if p.endsHeader(p.fragment, text) {
 		return p.onNewLine()
 	}
+	if p.onlyTalk(text) {
+		return p.onNewLine().doubt(onlyTalk)
+	}
 	if len(bytes.Trim(p.fragment, " \t>")) == 0 || p.doc.verbatim && !p.last.stopped {
 		return r
 	}
@@ -56,6 +59,15 @@ func (p *proseSeam) junction(text []byte) reading {
 		r.insert, r.reason = " ", missingSpace
 	}
 	return r
+}
+
+// onlyTalk reports whether a part that follows a cut is a remark, in the place of the text that was due.
+func (p *proseSeam) onlyTalk(text []byte) bool {
+	if p.last.stopped || !p.loneSentence(text) {
+		return false
+	}
+	unfinished := p.clashes(text) && alphanumeric(lastRune(p.before)) && p.uses(slices.Concat(lastWord(p.before), firstWord(text)), true) == 0
+	return declines(firstLine(text)) || p.at.fence.Len > 0 && p.at.fence.Lang() != "" || unfinished && bytes.Count(text, []byte(" ")) >= 3 && p.fragment[0] != '#'
 }
 
 // newBlock reads text that begins as only a line does, although the cut line has not ended.
@@ -182,7 +194,7 @@ func (p *proseSeam) indents(text []byte) bool {
 		return false
 	}
 	comment := text[n] == '#' || text[n] == '/' || text[n] == '|'
-	near := max(n-own, own-n) <= 4 && (own > 0 || bytes.ContainsRune([]byte(":{(["), lastRune(p.fragment)))
+	near := max(n-own, own-n) <= 4 && (own > 0 && text[0] == p.fragment[0] || own == 0 && bytes.ContainsRune([]byte(":{(["), lastRune(p.fragment)))
 	return near && !comment && !innerGap.Match(p.before[max(len(p.before)-4*maxQuote, 0):]) && !innerGap.Match(text[:min(len(text), needleSize)])
 }
 

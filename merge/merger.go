@@ -163,15 +163,17 @@ func (m *merger) Finish() (Document, error) {
 	c := m.settled()
 	d := c.Partial()
 	end, err := c.g.finish(c, &d)
+	j, closed := c.g.(*jsonDoc)
+	closed = closed && !j.lines // its brackets show that it is whole
 	switch {
 	case c.err != nil:
 		end, err = len(c.buf), c.err
 	case err != nil:
 	case d.Records < m.opts.Records:
 		err = fmt.Errorf("%w: it has %d of the %d records wanted", ErrIncomplete, d.Records, m.opts.Records)
-	case c.refused && d.Format != format.JSON:
+	case c.refused && !closed:
 		err = fmt.Errorf("%w: the last part was refused", ErrIncomplete)
-	case c.last.idle && d.Format != format.JSON:
+	case c.last.idle && !closed:
 		err = fmt.Errorf("%w: the last part only repeats the text before it", ErrIncomplete)
 	}
 	if c.doubt != nil && err != nil {

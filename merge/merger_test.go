@@ -104,6 +104,9 @@ func TestWantedRecordsReplaceAnEarlyEnd(t *testing.T) {
 		text    string
 	}{
 		"placeholder":     {format.CSV, 4, ports + "⟦(and so on)⟧✂4,Emden,12\n"},
+		"etc.":            {format.CSV, 4, ports + "⟦etc.\n⟧✂4,Emden,12\n"},
+		"dotted row":      {format.CSV, 4, ports + "⟦4,...,...\n⟧✂4,Emden,12\n"},
+		"dotted element":  {format.JSON, 3, "[" + ships + `⟦,"..."]⟧✂,` + ceres + "]"},
 		"closed fence":    {format.Auto, 4, "```csv\n" + ports + "⟦```\nWant more?⟧✂⟦```csv\n⟧4,Emden,12\n```"},
 		"no line end":     {format.CSV, 4, strings.TrimSpace(ports) + "⟨\n⟩✂4,Emden,12\n"},
 		"short row":       {format.CSV, 4, ports + "4,Em⟦\n⟧✂⟦4,Em⟧den,12\n"},
@@ -160,7 +163,7 @@ func TestDuplicates(t *testing.T) {
 			assert.Equal(t, text.parts()[0], doc.Text)
 			assert.Equal(t, []int{c.records + 1, 1}, []int{doc.Records, doc.Duplicates})
 			require.Len(t, doc.Warnings, 1)
-			assert.Equal(t, merge.Duplicate, doc.Warnings[0].Kind)
+			assert.Equal(t, merge.WarnDuplicate, doc.Warnings[0].Kind)
 		})
 	}
 }

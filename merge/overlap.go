@@ -130,7 +130,19 @@ func (s *seam) habitual(text []byte, k int) bool {
 		return true
 	}
 	spanned := s.records.spanned(len(s.before), k)
-	return spanned > 0 && math.Pow(s.records.twinRate(s.before), float64(spanned)) > 1e-4 && !s.asked(k)
+	return spanned > 0 && (math.Pow(s.records.twinRate(s.before), float64(spanned)) > 1e-4 || s.records.recurring(s.before)) && !s.asked(k)
+}
+
+// boilerplate reports whether an overlap of several lines, at an offset of the head, begins with a line that
+// the document has elsewhere too. It then says nothing about the line above it.
+func (s *seam) boilerplate(at, k int) bool {
+	line, whole := scan.Line(s.head[at : at+k])
+	if !whole || len(line) > needleSize {
+		return false
+	}
+	later := s.head[at+k : min(len(s.head), at+k+4*maxQuote)]
+	earlier := s.lookBack()
+	return bytes.Contains(later, line) || bytes.Contains(earlier[:max(len(earlier)-k, 0)], line)
 }
 
 // asked reports whether an overlap is the very echo that the writer was asked for, and is known to give.

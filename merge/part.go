@@ -83,7 +83,7 @@ func (m *merger) EndPart(cut bool) error {
 	}
 	m.last.size, m.last.stopped, m.last.stalled = p.size, !cut, m.done == p.from
 	if tail := m.buf[max(len(m.buf)-min(p.size, loopSize), 0):]; cut && loops(tail) {
-		m.warn(Repetitive, m.g.place(m), fmt.Sprintf("part %d ends in many exact repeats", p.number+1))
+		m.warn(WarnRepetitive, m.g.place(m), fmt.Sprintf("part %d ends in many exact repeats", p.number+1))
 	}
 	if j, ok := m.g.(*jsonDoc); ok {
 		j.endPart(m)
@@ -137,7 +137,7 @@ func (m *merger) learn(s *seam, r reading) {
 		m.wrapper = r.wrapper
 	}
 	if r.renumbered != "" {
-		m.warn(Renumbered, m.g.place(m), r.renumbered)
+		m.warn(WarnRenumbered, m.g.place(m), r.renumbered)
 	}
 	if r.then != nil {
 		r.then()

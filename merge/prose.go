@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
@@ -222,6 +223,8 @@ func (p *prose) place(*merger) string { return "line " + strconv.Itoa(p.base.num
 func (p *prose) describe(m *merger, d *Document) {
 	if !p.guest {
 		d.Records = p.base.records()
+	} else if p.base.opener.end > 0 || len(p.headings) > 0 {
+		d.Format = format.Markdown // the data was only its first block
 	}
 	if d.Closing = closeFence(m.buf[:m.done], p.base.fence); p.base.wrapped && d.Closing == "" {
 		d.Closing = closeFence(m.buf[:m.done], fence.Fence{Char: '`', Len: 3})
@@ -229,6 +232,9 @@ func (p *prose) describe(m *merger, d *Document) {
 }
 
 func (p *prose) locate(m *merger, at *Point) {
+	if p.guest && at.Format != format.Text {
+		at.Format = format.Markdown
+	}
 	at.Outline = p.headings.texts(m.buf)
 	within := span{p.base.table.header.start, p.base.table.rule.end}
 	if p.base.fence.Len > 0 {

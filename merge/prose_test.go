@@ -94,6 +94,10 @@ func TestMarkdownSeams(t *testing.T) {
 		{"a name that the next line has too", intro + "See field✂Indexes for it.\nfieldIndexes holds them.\n", nil},
 		{"a path that doubles a word", intro + "See internal/harbours✂/harbours.go for it.\n", nil},
 		{"blocks that begin alike", intro + "```sh\n$ ./scripts/mock✂\n```\n\n```sh\n$ ./scripts/test\n```\n", nil},
+		{"sections with the same body", "## Alpha\n\nNo changes.\n\n## Beta\n\nNo changes.\n\n## ✂Is it all the same here?\n\nNo changes.\n\n## Delta\n", nil},
+		{"code that names a continuation", block + "run(context.Background✂(), continuation.Request{\n})\n```\n", nil},
+		{"an import that names a continuation", block + "\t\"example.com/tide✂-go/continuation\"\n\t\"example.com/tide-go/format\"\n```\n", nil},
+		{"aligned code", block + "type T struct {\n\tTitle✂    string\n}\n```\n", nil},
 		{"a real ellipsis", intro + "And then✂... nothing.\n", nil},
 		{"a name with a capital inside", intro + "It runs on Java✂Script engines:\n\n- one\n", nil},
 
@@ -105,6 +109,8 @@ func TestMarkdownSeams(t *testing.T) {
 		{"perhaps one word", intro + "We ate cous✂cous today.\n", merge.ErrDoubtful},
 		{"last row unfinished", tides + "⟦| Durban | ⟧", merge.ErrIncomplete},
 		{"only a mark", intro + "⟦\n## ✂ ⟧", merge.ErrIncomplete},
+		{"refusal", intro + "Wind ad⟨\n⟩✂I'm sorry, but I can't go on with that.", merge.ErrDoubtful},
+		{"question in a code block", block + "✂Do I go on from here?", merge.ErrDoubtful},
 		{"row skipped", tides + "⟦| Durban | ⟧✂| Emden | 3.2 |\n", merge.ErrDoubtful},
 		{"row cut short", tides + "| Durban ✂\nThat is all.\n", merge.ErrDoubtful},
 		{"item skipped", intro + "1. Wait\n2. Sail⟨\n⟩✂4. Rest\n", merge.ErrDoubtful},
@@ -128,6 +134,8 @@ func TestTextSeams(t *testing.T) {
 		{"indentation restarted from its middle", "def f(a):\n    g(a)\n  ✂⟦  ⟧  h(a)\n", nil},
 		{"quotation restarted", "Elle dit :\n\n«✂⟦«⟧ Non. »\n", nil},
 		{"no spaces, a line about going on", "他说：\n\n✂“我们继续吧？”\n\n大家走了。\n", nil},
+		{"closing brace restarted", source + "\t✂⟦\t⟧}\n}\n", nil},
+		{"log line restarted", "08:11:52 up\n0✂⟦0⟧8:11:53 down\n", nil},
 		{"call restarted", "x = compute(al✂⟦compute(al⟧pha)\n", nil},
 		{"spread", "const a = [\n  1,\n  ✂...rest,\n];\n", nil},
 		{"bare wrapper", "The boats lay still and the crews✂⟦```\n⟧ mended nets.\n⟦```⟧", nil},
@@ -148,10 +156,10 @@ func TestTextSeams(t *testing.T) {
 
 func TestProseWarnings(t *testing.T) {
 	for kind, parts := range map[merge.WarningKind][]string{
-		merge.Renumbered: {"1. Wait\n2. Sail\n", "1. Moor\n"},
-		merge.OpenFence:  {block},
-		merge.Repetitive: {"Go " + strings.Repeat("on and ", 200), "stop.\n"},
-		merge.NotJSON:    {"{\"a\": 1,\n" + repeat("\"k%d\": 1,\n", 1, 3) + "b: 2}"},
+		merge.WarnRenumbered: {"1. Wait\n2. Sail\n", "1. Moor\n"},
+		merge.WarnOpenFence:  {block},
+		merge.WarnRepetitive: {"Go " + strings.Repeat("on and ", 200), "stop.\n"},
+		merge.WarnNotJSON:    {"{\"a\": 1,\n" + repeat("\"k%d\": 1,\n", 1, 3) + "b: 2}"},
 	} {
 		doc, err := merge.Join(format.Auto, parts, nil)
 		require.NoError(t, err, kind)
@@ -170,6 +178,7 @@ func TestDetectedFormatKeepsTheReplyAsIfUncut(t *testing.T) {
 		{"prose after JSON", "```json\n[" + ships + "]\n```" + long + "The en✂⟦The en⟧d.", nil},
 		{"prose after CSV", "```csv\n" + ports + "```" + long + "The en✂⟦The en⟧d.", nil},
 		{"prose after what is not JSON", "{\"a\": 1,\nb: 2}" + long + "The en✂d.", nil},
+		{"two blocks of JSON", "First:\n```json\n{\"a\":[1,2]}\n```\n\nSecond:\n```json\n{\"b\":[3,✂4]}\n```\n", nil},
 		{"a link", "[the cha✂rt](tides.png) shows it.", nil},
 		{"tiny parts", "id,✂por✂t\n1,B✂erg✂en\n2✂,Callao\n", nil},
 		{"row skipped", ports + "⟦4,Em⟧✂5,Faro,7\n", merge.ErrDoubtful},

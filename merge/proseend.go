@@ -87,7 +87,7 @@ func (p *prose) finish(m *merger, d *Document) (int, error) {
 			return end, fmt.Errorf("%w: a fence at a seam was read as the end of a block or as a repeat, and the last block is left open", ErrDoubtful)
 		}
 		line := bytes.Count(m.buf[:s.opener.start], []byte("\n")) + 1
-		d.Warnings = appendWarning(d.Warnings, OpenFence, fmt.Sprintf("line %d", line), "the code block is never closed")
+		d.Warnings = appendWarning(d.Warnings, WarnOpenFence, fmt.Sprintf("line %d", line), "the code block is never closed")
 	}
 	return end, nil
 }

@@ -100,6 +100,8 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 		return true // its indentation would stand inside the line
 	case cut[0] == '-' && k <= 3 && marks == 3 && scan.Blank(firstLine(text[3:])):
 		return bytes.HasPrefix(p.before, firstLine(text)) || begins(firstLine(text))
+	case k < 3 && commonPrefix(p.before[p.at.previous.start:p.at.previous.end], text) >= k+3 && alphanumeric(firstRune(cut)):
+		return true // the line above begins just so
 	case unicode.IsDigit(firstRune(trimmed)) && len(bytes.TrimFunc(trimmed, unicode.IsDigit)) == 0:
 		item, ok := scan.ListItem(text)
 		return ok && item.Number == p.at.item.Number+1
@@ -141,6 +143,10 @@ func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool
 	_, listed := scan.ListItem(text)
 	_, underItem := scan.ListItem(above)
 	switch last := lastRune(bytes.TrimSpace(above)); {
+	case p.opts.Guided && p.last.habit == repeating:
+		return true
+	case own < len(text) && bytes.IndexByte([]byte("})]"), text[own]) >= 0 && !bytes.ContainsRune([]byte("{(["), last):
+		return own == previous-step
 	case own == len(text) || scan.IsSpace(text[own]) || listed || underItem || text[own] == '*':
 		return false
 	case step > 1 && own%step == 0 && (k+own)%step != 0 && previous%step == 0 && own <= previous+step && last != ',':

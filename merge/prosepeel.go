@@ -6,7 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
@@ -104,7 +103,10 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	if len(line) > scan.MaxChatter || len(line) == len(text) || level > 0 || listed || edged(line) || p.remarks >= 0 && p.remarks < 2 {
 		return layer{}
 	}
-	cues, chatter := p.cued(line), scan.Chatter(line)
+	cues, chatter, comment := p.cued(line), scan.Chatter(line), isComment(line)
+	if bytes.ContainsAny(line, "{}=\"") || !chatter && !comment && !scan.Blank(p.fragment) && !p.clashes(text) {
+		cues = 0 // it is code, or the rest of the cut line
+	}
 	if first := firstRune(line); unicode.IsLower(first) && (cues == 0 || !scan.Blank(p.fragment)) || scan.IsSpace(line[0]) && (cues == 0 || !p.code()) {
 		return layer{}
 	}
@@ -132,11 +134,11 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 		evidence += 3
 	}
 	brief := utf8.RuneCount(line) <= 32 && bytes.Count(bytes.TrimSpace(line), []byte(" ")) < 4
-	switch comment := !alphanumeric(firstRune(bytes.TrimSpace(line))) && p.at.fence.Len > 0; {
+	switch {
 	case cues == 0 || len(line) > 120 || !chatter && !brief:
 	case cues > 1:
 		evidence += 3
-	case comment && brief:
+	case comment && brief && p.at.fence.Len > 0:
 		evidence += sureRemark
 	case brief && (chatter && !scan.Sentence(line) || scan.Blank(p.fragment) && !chatter && !bytes.ContainsAny(line, "\"“«„「?？!！")):
 		evidence += 3
@@ -153,7 +155,7 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 		l.needs = fits
 	case evidence >= 2:
 		l.needs = restarts
-	case evidence == 1 || chatter && at > 0:
+	case chatter && (evidence == 1 || at > 0):
 		l.needs = proven
 	case chatter:
 		l.needs = never
@@ -162,6 +164,11 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	}
 	p.remarks = max(p.remarks, evidence)
 	return l
+}
+
+func isComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return slices.ContainsFunc([]string{"//", "/*", "#", "-- ", "<!--"}, func(mark string) bool { return bytes.HasPrefix(line, []byte(mark)) })
 }
 
 // splitsBlock reports whether the seam is directly below a table row or list item, and rest goes on with that table or list.
@@ -215,110 +222,4 @@ func (p *proseSeam) continuedHeading(line []byte) layer {
 
 func oneWordLabel(mark []byte) bool {
 	return scan.Placeholder(mark) && !bytes.ContainsFunc(mark, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsSpace(r) })
-}
-
-// fenceLayer returns the layer of a fence that opens again what is open, or wraps the part.
-func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
-	if cut := bytes.TrimSpace(p.fragment); len(cut) > 0 && cut[len(cut)-1] == f.Char && len(bytes.Trim(cut, string(f.Char))) == 0 {
-		return layer{} // the marks may belong together
-	}
-	l, open := layer{size: len(line), needs: restarts}, p.at.fence
-	midLine := !scan.Blank(p.fragment)
-	if !midLine {
-		l.needs = proven
-	}
-	switch {
-	case open.Len == 0:
-		if !p.at.wrapped {
-			l.wrapper = f
-		}
-		cutShort := midLine && blankLines(p.head) == 0 && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') && p.fragment[0] != '#' && !isFence(p.fragment)
-		switch {
-		case isMarkdown(f) && (p.at.wrapped || cutShort || !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end]) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && p.wraps(f, rest)):
-			l.needs = doubted
-		case p.remarks == 0, p.remarks == 1:
-		case cutShort && (p.remarks >= sureRemark || (p.remarks > 0 || p.code()) && p.wraps(f, rest) || (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) && f.Info == ""), p.inSource() && p.wraps(f, rest), p.doc.verbatim && scan.MayBeData(p.before):
-			l.needs = doubted
-		case p.table != nil && p.table.rule.end > 0:
-			l.needs = fits
-		}
-	case f.Char != open.Char || f.Len < open.Len:
-		// It can neither close nor reopen the block, unless what follows shows otherwise.
-		if !midLine && p.remarks < 2 {
-			return layer{}
-		}
-	case f.Info != "":
-		if !isMarkdown(open) || isMarkdown(f) || midLine {
-			l.needs = doubted
-		}
-	case p.remarks >= 2 || !p.closes(rest):
-		l.needs, l.then = doubted, func() { p.doc.guessed = true }
-	case !midLine && !scan.Blank(firstLine(rest)):
-		p.doc.guessed = p.doc.guessed || p.cut && !p.opts.Guided
-	}
-	return l
-}
-
-// inSource reports whether the document is source code so far, in which a fence has no place.
-func (p *proseSeam) inSource() bool {
-	above := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
-	indented := indentation(p.fragment) > 0 || indentation(p.before[p.at.previous.start:]) > 0
-	statement := bytes.ContainsAny(above, "(={;") && !scan.Sentence(above) && !scan.Introduces(above)
-	return p.at.opener.end == 0 && p.at.kind() == plainLine && (p.named == format.Text || len(p.doc.headings) == 0) && statement &&
-		(indented || bytes.ContainsRune([]byte(";{}"), lastRune(above)))
-}
-
-// wraps reports whether the block that a fence opens holds the whole part: nothing but a clear sign-off follows it.
-func (p *proseSeam) wraps(open fence.Fence, rest []byte) bool {
-	inner := false
-	for at := 0; at < min(len(rest), maxWindow); {
-		line := firstLine(rest[at:])
-		at += len(line)
-		if f, ok := fence.Parse(line); ok && f.Char == open.Char && !inner && f.Closes(open) {
-			after := rest[at:]
-			if len(after) <= maxSignOff {
-				p.more()
-			}
-			ends, signOff := p.final && !p.cut, scan.Sentence(after) && !hasBlankLine(bytes.TrimSpace(after))
-			if ends && signOff && p.remarks < 2 && isMarkdown(open) {
-				p.wary = "the part may be a block of Markdown and a sentence, or a wrapper and a sign-off"
-				return false
-			}
-			return ends && (scan.Blank(after) || signOff)
-		} else if ok {
-			inner = f.Info != ""
-		}
-	}
-	if len(rest) < 4*maxQuote {
-		p.more()
-	}
-	return true
-}
-
-// closes reports whether a bare fence ends the open block, to judge by whether the fences after it then pair up.
-func (p *proseSeam) closes(rest []byte) bool {
-	if scan.Blank(p.line(rest)) {
-		return true
-	}
-	inside, bare := false, 0
-	for line := range bytes.Lines(rest[:min(len(rest), maxWindow)]) {
-		f, ok := fence.Parse(line)
-		switch {
-		case !ok || f.Char != p.at.fence.Char:
-		case f.Info != "":
-			return !inside
-		default:
-			inside = !inside
-			bare++
-		}
-	}
-	if len(rest) < 4*maxQuote || bare > 0 {
-		p.more()
-	}
-	if p.final && !p.cut {
-		return !inside
-	}
-	// With no end to count from, a block is known to be open again by a first fence that only a blank line follows.
-	_, after, found := bytes.Cut(rest, []byte("\n"+p.at.fence.Closer()+"\n"))
-	return !found || !scan.Blank(firstLine(after))
 }

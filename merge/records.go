@@ -58,13 +58,29 @@ func (r *records) covers(s span) bool {
 	return slices.ContainsFunc(r.recent(), func(record span) bool { return s.start <= record.start && record.end <= s.end })
 }
 
+// recurring reports whether a quarter of the recent records repeat another, as those of a cycle do.
+func (r *records) recurring(text []byte) bool {
+	recent, repeats := r.recent(), 0
+	for i, a := range recent {
+		if slices.ContainsFunc(recent[:i], func(b span) bool { return r.equal(text, a, b) }) {
+			repeats++
+		}
+	}
+	return repeats > 1 && 4*repeats >= len(recent) && (!r.loose || 2*repeats >= len(recent))
+}
+
+func (r *records) equal(text []byte, a, b span) bool {
+	size := a.end - a.start
+	return size == b.end-b.start && (size >= 8 || !r.loose) && bytes.Equal(text[a.start:a.end], text[b.start:b.end])
+}
+
 // twinRate estimates how likely a record is to equal the one before it.
 func (r *records) twinRate(text []byte) float64 {
 	recent := r.recent()
 	neighbours, pairs := 0, 0
 	for i, a := range recent {
 		for j, b := range recent[:i] {
-			if size := a.end - a.start; size == b.end-b.start && (size >= 8 || !r.loose) && bytes.Equal(text[a.start:a.end], text[b.start:b.end]) {
+			if r.equal(text, a, b) {
 				if pairs++; j == i-1 {
 					neighbours++
 				}

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,6 +16,21 @@ var cues = strings.Split("continuing|continued|continuation|cont.|cont'd|left of
 	"of course|certainly|sure,|sure!|bien sûr|natürlich|claro,|конечно|承知しました|好的，|后续|apolog|sorry|resuming|picking up|truncat|continuaci|continuando|continuaç|continuazione|continúo|el resto|o resto|il resto|disculp|"+
 	"desculp|la suite|(suite|le reste|désolé|fortsetzung|fortgesetzt|der rest|weiter geht|geht es weiter|entschuldig|vervolg|fortsättning|"+
 	"ciąg dalszy|devamı|lanjutan|tiếp theo|продолж|продовж|остальн|извин|συνέχεια|المتابعة|تكملة|המשך|जारी|ต่อจาก|続き|残り|继续|繼續|(续|（续|剩余|抱歉|계속|이어서|나머지", "|")
+
+// refusals and elisions are stems of the same kind, for a part that is only talk and for a line that ends the data.
+var (
+	refusals = strings.Split("i'm sorry|i am sorry|i apologi|i can't|i can’t|i cannot|i'm unable|i am unable|i won't|like me to|want me to|shall i|"+
+		"je ne peux pas|lo siento|no puedo|ich kann nicht|tut mir leid|не могу|抱歉|申し訳|죄송", "|")
+	elisions = strings.Split("etc.|and so on|omitted|brevity|more rows|more records|remaining|truncated|usw.|и т. д", "|")
+)
+
+func mentions(line []byte, stems []string) bool {
+	text := strings.ToLower(string(line[:min(len(line), scan.MaxChatter)]))
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(text, stem) })
+}
+
+// declines reports whether a line sounds like a refusal to go on, or a question whether to.
+func declines(line []byte) bool { return mentions(line, refusals) }
 
 // cued counts the signs that a line speaks of the cut.
 func (s *seam) cued(line []byte) int {
@@ -112,7 +128,7 @@ func (s *seam) dataRemark(text []byte, spaced bool) layer {
 		signs++
 	}
 	switch {
-	case tight && signs == 0 && (!setOff || !scan.Chatter(line)), bytes.IndexByte(line, '"') >= 0 && (tight || signs == 0), unicode.IsLower(firstRune(line)) && signs == 0:
+	case tight && signs == 0 && (!setOff || !scan.Chatter(line)), bytes.IndexByte(line, '"') >= 0 && (tight || signs == 0), unicode.IsLower(firstRune(line)) && (signs == 0 || len(lastLine(s.before)) > 0):
 		return layer{}
 	case !tight && signs > 0 && (setOff || signs > 1):
 		l.needs = doubted

@@ -18,6 +18,8 @@ func (r *rowSeam) byOverlap(text []byte, lengths []int, exact piece) (_ reading,
 		at := len(r.before) - k
 		switch {
 		case at < r.start && !r.spansRecords(text, k, exact):
+		case at < r.start && exact.state == broken && k < chanceSize && r.records.spanned(len(r.before), k) == 0:
+			return r.overlapping(k, recalls, "repeats the end of the last record"), false
 		case at < r.start && (unsure || r.habitual(text, k) || r.slight(k)):
 			unsure = unsure || r.boundary(at) || exact.state == broken
 		case at < r.start:

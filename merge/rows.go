@@ -111,8 +111,8 @@ func (r *rowSeam) replacing() reading {
 func (r *rowSeam) byStructure(text []byte, exact piece) reading {
 	fresh := r.next(text)
 	switch {
-	case r.loneSentence(text) && (scan.Blank(r.fragment) && !r.last.stopped && r.records.noted > 0 && !r.samples().hasSentences() || r.interrupts(text)):
-		return r.exact().doubt("the part is only a remark, and the text before it was cut")
+	case r.loneSentence(text) && !r.last.stopped && (declines(text) && !bytes.HasSuffix(r.fragment, []byte(" ")) || r.interrupts(text) || r.records.noted > 0 && !r.samples().hasSentences(len(r.fragment) > 0)):
+		return r.exact().doubt(onlyTalk)
 	case exact.state == aside && len(text) == len(r.head):
 		found := r.exact()
 		found.rank = odd

@@ -112,9 +112,15 @@ func (s *sample) keyed() bool {
 	return len(keys) == len(s.rows)
 }
 
-// hasSentences reports whether any row is just a sentence.
-func (s *sample) hasSentences() bool {
-	return slices.ContainsFunc(s.rows, func(row []cell) bool { return len(row) == 1 && scan.Sentence([]byte(row[0].text)) })
+// hasSentences reports whether any row is just several words or, with last, ends in a cell that is.
+func (s *sample) hasSentences(last bool) bool {
+	return slices.ContainsFunc(s.rows, func(row []cell) bool {
+		if len(row) == 0 || len(row) > 1 && !last {
+			return false
+		}
+		text := row[len(row)-1].text
+		return strings.Count(text, " ") >= 2 || scan.Sentence([]byte(text))
+	})
 }
 
 // foreign reports whether a record has another structure than the rows: mostly unknown paths, or lines where they have none.

@@ -89,7 +89,7 @@ const maxLayers = 12
 // choose reads the head as it is, then again under each layer that peel finds, and returns the best reading.
 func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) reading {
 	best := read(s.head)
-	peeled := layer{needs: never}
+	peeled, unproven := layer{needs: never}, false
 	for i := 0; i < maxLayers && best.rank < proven; i++ {
 		l := layer{size: scan.SkipBOM(s.head[peeled.size:]), needs: doubted}
 		if l.size == 0 {
@@ -104,14 +104,14 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 			}
 		}
 		r := read(s.head[peeled.size:])
-		if r.echo > 0 && peeled.remark != "" && peeled.needs > doubted && best.rank >= fits {
-			break // a few bytes that were seen before are no reason to remove a line
+		if unproven = unproven || l.remark != ""; unproven && peeled.needs > doubted && best.rank >= fits && (r.echo > 0 || s.boilerplate(peeled.size, r.skip)) {
+			break // text that was bound to come again is no reason to remove the line above it
 		}
 		if r.rank >= peeled.needs && (best.rank < recalls || r.rank >= recalls) || best.yields(r, scan.Blank(s.head[:peeled.size])) {
 			r.skip += peeled.size
 			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then
 			if best = r; r.rank >= fits {
-				peeled.needs = never // a further layer has to earn its own removal
+				peeled.needs, unproven = never, false // a further layer has to earn its own removal
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func isPlaceholder(trailer []byte) bool {
 	space := scan.Space(trailer)
 	line, _ := scan.Line(trailer[space:])
 	dotted := bytes.Contains(line, []byte("...")) || bytes.Contains(line, []byte("…"))
-	return scan.Placeholder(line) && (dotted || blankLines(trailer) == 0)
+	return scan.Placeholder(line) && dotted || blankLines(trailer) == 0 && (dotted || scan.Placeholder(line) || mentions(line, elisions))
 }
 
 // handOver reads the text from an offset as prose: it follows the data, or was never data.

@@ -104,7 +104,7 @@ func (s *seam) repeatsWords(text []byte, k int) bool {
 	words := bytes.FieldsFunc(overlap, func(r rune) bool { return !inWord(r) })
 	letters := len(bytes.Join(words, nil))
 	phrase := letters >= 5 && len(words) >= 2 && (k >= 8 || bytes.IndexByte(trimmed, ' ') > 0) && inWord(lastRune(trimmed))
-	lineStart := at > 0 && s.before[at-1] == '\n' && letters >= 3 && bytes.IndexByte(overlap, '\n') < 0
+	lineStart := at > 0 && s.before[at-1] == '\n' && k >= 3 && letters > 0 && bytes.IndexByte(overlap, '\n') < 0
 	return (phrase || lineStart || k >= phraseSize && letters > 0) && !s.habitual(text, k)
 }
 
@@ -139,13 +139,20 @@ func (s *seam) interrupts(text []byte) bool {
 	return s.loneSentence(text) || len(text) >= phraseSize && bytes.Contains(recent, text[:phraseSize]) && !s.pairsWords(left, right)
 }
 
-// loneSentence reports whether the whole part is a remark of a few words, such as a refusal.
+const onlyTalk = "the part is only a remark, and the text before it was cut"
+
+// loneSentence reports whether the whole part is a few sentences of talk, such as a refusal.
 func (s *seam) loneSentence(text []byte) bool {
-	if line := s.line(text); len(line) < len(text) && scan.Blank(text[len(line):]) {
-		s.more()
+	if len(text) < len(s.head) || len(text) > scan.MaxChatter || scan.IsSpace(text[0]) || !inWord(firstRune(text)) {
+		return false
 	}
-	return s.final && !s.cut && len(text) == len(s.head) && scan.Sentence(text) && bytes.Count(text, []byte(" ")) >= 3 &&
-		scan.Tight(text) == 0 && !scan.IsSpace(text[0]) && bytes.Count(bytes.TrimSpace(text), []byte("\n")) == 0
+	line := s.line(text)
+	if !scan.Sentence(line) || scan.Tight(text) > 0 || bytes.ContainsAny(text, "`|{}") {
+		return false
+	}
+	s.more()
+	worded := bytes.Count(line, []byte(" ")) >= 2 || unspaced(firstRune(line))
+	return s.final && !s.cut && worded && (scan.Blank(text[len(line):]) || declines(line))
 }
 
 // stutters reports whether the document has the same word twice in a row.

@@ -28,8 +28,8 @@ var (
 	ErrStreamUnsupported = errors.New("the server refuses to stream")
 	// ErrInterrupted means that the reply broke off, stalled, or ended with no terminal event.
 	ErrInterrupted = errors.New("the reply was interrupted")
-	// ErrInvalidReply means that the server answered with success, but not with a Responses API reply.
-	ErrInvalidReply = errors.New("the reply was not understood")
+	// ErrInvalidResponse means that the server answered with success, but not with a Responses API reply.
+	ErrInvalidResponse = errors.New("the reply was not understood")
 	// ErrTransient marks a failure that is worth asking again for, and that openai-go's retries have not covered.
 	// An HTTP 429 or 5xx is not one, since those are openai-go's to retry.
 	ErrTransient = errors.New("a passing failure")
@@ -116,7 +116,7 @@ func (c *call) failure(resp *wire.Response) *Error {
 	e := c.described(0, cmp.Or(resp.Error, &wire.Error{Message: "the response failed, and the server gave no reason"}))
 	e.RetryAfter = waitInMessage(e.Message)
 	if e.kind == nil && resp.Status == "" && resp.ID == "" {
-		e.kind = ErrInvalidReply
+		e.kind = ErrInvalidResponse
 	}
 	return e
 }

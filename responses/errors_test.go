@@ -22,7 +22,7 @@ import (
 func TestRejections(t *testing.T) {
 	kinds := []error{
 		responses.ErrHistoryUnavailable, responses.ErrContextFull, responses.ErrQuota, responses.ErrAuth,
-		responses.ErrStreamUnsupported, responses.ErrInterrupted, responses.ErrInvalidReply, responses.ErrTransient,
+		responses.ErrStreamUnsupported, responses.ErrInterrupted, responses.ErrInvalidResponse, responses.ErrTransient,
 	}
 	for _, tt := range []struct {
 		status int
@@ -159,4 +159,12 @@ func TestRequestLog(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, log, want)
 	}
+}
+
+func TestKeyStaysOutOfWhyAReplyEnded(t *testing.T) {
+	body := with(`"incomplete_details":{"reason":"`+apiKey+`"}`, response("incomplete", ""))
+	_, reply, err := logged(t, service(t, plain(body)), slog.LevelDebug, responses.Request{})
+	require.NoError(t, err)
+	assert.Equal(t, "[redacted]", reply.IncompleteReason)
+	assert.JSONEq(t, `{"reason":"[redacted]"}`, string(reply.IncompleteDetails))
 }

@@ -162,7 +162,7 @@ func (x *exchange) broken(err error) *Error {
 	case errors.Is(context.Cause(x.ctx), errStalled):
 		return x.fault(ErrInterrupted, fmt.Errorf("%w for %v", errStalled, x.idle))
 	case errors.Is(err, wire.ErrTooLarge):
-		return x.fault(ErrInvalidReply, err)
+		return x.fault(ErrInvalidResponse, err)
 	}
 	return x.fault(ErrInterrupted, err)
 }

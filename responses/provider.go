@@ -114,7 +114,7 @@ func (c *call) finish(resp *wire.Response) (*Reply, error) {
 	case resp.Pending():
 		return c.failedReply(resp), c.fault(ErrInterrupted, errors.New("the response is still "+resp.Status))
 	case mismatch != nil && reply.FinishReason != FinishContentFilter: // a filter may take text back
-		return c.failedReply(resp), c.fault(ErrInvalidReply, mismatch)
+		return c.failedReply(resp), c.fault(ErrInvalidResponse, mismatch)
 	}
 	if !c.started && c.req.OnStart != nil {
 		if err := c.start(new(*reply)); err != nil {

@@ -97,7 +97,7 @@ func (x *exchange) readBody(body io.Reader) (*wire.Response, error) {
 }
 
 func (x *exchange) notUnderstood(err error) *Error {
-	return x.fault(ErrInvalidReply, fmt.Errorf("%w (Content-Type %q)", err, x.res.Header.Get("Content-Type")))
+	return x.fault(ErrInvalidResponse, fmt.Errorf("%w (Content-Type %q)", err, x.res.Header.Get("Content-Type")))
 }
 
 func (x *exchange) readStream(body io.Reader) (*wire.Response, error) {

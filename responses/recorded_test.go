@@ -44,7 +44,7 @@ func TestRecordings(t *testing.T) {
 		}
 		reply, err := ask(t, answer(int(want.Get("http_status").Int()), "", body), responses.Request{})
 		if want.Get("api").Str != "responses" {
-			require.ErrorIs(t, err, responses.ErrInvalidReply)
+			require.ErrorIs(t, err, responses.ErrInvalidResponse)
 			return
 		}
 		require.ErrorIs(t, err, kinds[want.Get("error_code").Str])
@@ -96,7 +96,7 @@ func TestLocalServerRecordings(t *testing.T) {
 			require.ErrorContains(t, err, "HTTP 4")
 			assert.Nil(t, reply)
 		case strings.Contains(name, "-chat-") || name == "llamacpp-prefill.sse": // its end repeats a prefill that the deltas left out
-			require.ErrorIs(t, err, responses.ErrInvalidReply)
+			require.ErrorIs(t, err, responses.ErrInvalidResponse)
 		default:
 			require.NoError(t, err)
 			want := responses.FinishStop

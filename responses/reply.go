@@ -119,6 +119,11 @@ func (c *call) newReply(r *wire.Response) *Reply {
 	for i := range r.Items {
 		reply.Output = append(reply.Output, r.Items[i].Raw)
 	}
+	// These go into errors and reports, and a server may quote the key in any of them.
+	for _, field := range []*string{&reply.Status, &reply.IncompleteReason, &reply.Refusal} {
+		*field = c.secrets.hide(*field)
+	}
+	reply.IncompleteDetails = c.secrets.hideJSON(reply.IncompleteDetails)
 	return reply
 }
 
@@ -131,13 +136,12 @@ func (c *call) failedReply(r *wire.Response) *Reply {
 			reply.Text, reply.Annotations = taken, nil
 		}
 	}
-	for _, field := range []*string{&reply.ID, &reply.Status, &reply.Model, &reply.IncompleteReason} {
+	for _, field := range []*string{&reply.ID, &reply.Model} {
 		*field = c.secrets.hide(*field)
 	}
 	for i, item := range reply.Output {
 		reply.Output[i] = c.secrets.hideJSON(item)
 	}
-	reply.IncompleteDetails = c.secrets.hideJSON(reply.IncompleteDetails)
 	if reply.Raw = c.secrets.hideJSON(reply.Raw); len(reply.Raw) > 0 && !json.Valid(reply.Raw) {
 		reply.Raw, _ = json.Marshal(string(reply.Raw)) // a report that holds the Reply must still encode
 	}

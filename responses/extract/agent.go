@@ -114,7 +114,7 @@ func (c *call) run(ctx context.Context) (Run, error) {
 			return run, run.err()
 		}
 	}
-	return Run{}, fail(CodeUnrecognised, "the input is not the JSON output of a known agent")
+	return Run{}, fail(CodeUnknownAgent, "the input is not the JSON output of a known agent")
 }
 
 // AgentExtractor makes an agent a step of the chain, for detection by [Text] and [JSON].

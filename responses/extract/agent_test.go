@@ -215,7 +215,7 @@ func TestChoosingTheAgent(t *testing.T) {
 	require.EqualError(t, err, `unknown agent "nope": want one of claude-code, opencode, codex, gemini-cli`)
 
 	_, err = extract.ParseRun(t.Context(), []byte(chatBody), nil)
-	requireCode(t, err, extract.CodeUnrecognised)
+	requireCode(t, err, extract.CodeUnknownAgent)
 	_, err = extract.ParseRun(t.Context(), nil, nil)
 	requireCode(t, err, extract.CodeEmpty)
 

@@ -20,16 +20,16 @@ type Code string
 
 // The codes.
 const (
-	CodeEmpty        Code = "empty_input"  // nil, blank, or a value that holds nothing
-	CodeNoText       Code = "no_text"      // an envelope without an answer, or no extractor found one
-	CodeFailed       Code = "failed"       // the envelope reports an error
-	CodeRefused      Code = "refused"      // the model or a filter refused
-	CodeCut          Code = "cut"          // an agent's run stops early
-	CodeUnreadable   Code = "unreadable"   // binary data, a damaged envelope, or several replies
-	CodeUnrecognised Code = "unrecognised" // not the output of a known agent
-	CodeTooLarge     Code = "too_large"    // wraps merge.ErrTooLarge
-	CodeTooDeep      Code = "too_deep"     // wraps merge.ErrTooDeep
-	CodeNoJSON       Code = "no_json"      // the JSON is missing, cut, malformed or ambiguous
+	CodeEmpty        Code = "empty_input"   // nil, blank, or a value that holds nothing
+	CodeNoText       Code = "no_text"       // an envelope without an answer, or no extractor found one
+	CodeFailed       Code = "failed"        // the envelope reports an error
+	CodeRefused      Code = "refused"       // the model or a filter refused
+	CodeCut          Code = "cut"           // an agent's run stops early
+	CodeUnreadable   Code = "unreadable"    // binary data, a damaged envelope, or several replies
+	CodeUnknownAgent Code = "unknown_agent" // not the output of a known agent
+	CodeTooLarge     Code = "too_large"     // wraps merge.ErrTooLarge
+	CodeTooDeep      Code = "too_deep"      // wraps merge.ErrTooDeep
+	CodeNoJSON       Code = "no_json"       // the JSON is missing, cut, malformed or ambiguous
 )
 
 // Error is an input that gives no answer.

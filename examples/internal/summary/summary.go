@@ -24,6 +24,9 @@ func Log(log *slog.Logger, res *continuation.Result) int {
 	if res.Error != "" {
 		log.Error(strings.Join(strings.Fields(res.Error), " ")) // a server's line break must not start a log line
 	}
+	if res.Refusal != "" {
+		log.Error("The model said", "refusal", res.Refusal)
+	}
 	if len(res.ToolCalls) > 0 {
 		log.Error("The model waits for a tool call", "name", res.ToolCalls[0].Name)
 	}
