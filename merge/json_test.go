@@ -47,6 +47,7 @@ func TestJSONSeams(t *testing.T) {
 		{"comment", list + `,✂⟦/* more */⟧ {"id":3,"name":"Ceres"}]`, nil},
 		{"label inside a string", list + `,{"id":3,"name":"Ce✂⟦Continuing: ⟧res"}]`, nil},
 		{"line of a closing brace restarted", "[\n  {\n    \"a\": 3\n  }✂⟦  }⟧\n]", nil},
+		{"line of a closing brace restarted in an object", "{\n  \"a\": {\n    \"b\": 3\n  }✂⟦  }⟧,\n ✂⟦ ⟧ \"c\": 4\n}", nil},
 		{"fresh object", `{"a":"one","b":"two",✂⟦{⟧"c":"three"}`, nil},
 		{"comma missing", list + `⟨,⟩✂{"id":3,"name":"Ceres"}]`, nil},
 		{"comma missing between members", list + `,{"id":3⟨,⟩✂"name":"Ceres"}]`, nil},

@@ -8,7 +8,9 @@ import (
 )
 
 func (j *jsonDoc) judge(s *seam) reading {
-	switch held := s.buf[s.done:]; {
+	switch held, line := s.buf[s.done:], lastLine(s.buf); {
+	case j.fault == 0 && indentedCloser(line) && bytes.HasPrefix(s.head, line):
+		return s.overlapping(len(line), restarts, "writes the cut line again")
 	case j.repeatsHeld(s, held):
 		return s.overlapping(len(held), restarts, "goes back to the last whole value")
 	case j.fault > 0 && !j.paused(s.merger):
@@ -36,6 +38,12 @@ func (j *jsonDoc) judge(s *seam) reading {
 		return r
 	}
 	return s.inTrailer()
+}
+
+// indentedCloser reports whether a line is one closing bracket after indentation, which no line has twice.
+func indentedCloser(line []byte) bool {
+	n := indentation(line)
+	return n > 0 && n == len(line)-1 && (line[n] == '}' || line[n] == ']') && (n > 1 || line[0] == '\t')
 }
 
 // repeatsHeld reports whether the part begins with the closing brackets that are held, and what follows them,
@@ -102,15 +110,19 @@ func (j *jsonDoc) judgeRows(s *seam, at *scan.JSON, lines bool) reading {
 // repeatedSpace returns the length of the line end or indentation that stands on both sides of the seam.
 func (t *jsonRows) repeatedSpace(text []byte) int {
 	space := t.before[len(trimEnd(t.before)):]
-	lines, recent := blankLines(space), t.records.recent()
+	lines, own := blankLines(space), indentation(text)
 	switch {
 	case lines == 0 || scan.Blank(text) || t.lines && hasBlankLine(t.lookBack()):
 	case bytes.HasPrefix(text, space):
 		return len(space)
-	case len(recent) > 0 && !t.members && t.start == len(t.before) && bytes.HasPrefix(text, space[lines:]):
-		indent := append([]byte("\n"), text[:indentation(text)]...)
-		if bytes.HasSuffix(t.before[:recent[len(recent)-1].start], indent) {
-			return len(space) - lines
+	case own >= len(space)-lines && own > 0:
+		head := t.before[t.origin:min(len(t.before), t.origin+maxQuote)]
+		step, depth := indentation(head[len(firstLine(head)):]), len(t.at.Stack)
+		if text[own] == ']' || text[own] == '}' {
+			depth--
+		}
+		if len(firstLine(head))+step < len(t.before)-t.origin && own == step*depth {
+			return len(space) - lines // its own indentation is all that this depth takes
 		}
 	}
 	return 0

@@ -181,12 +181,13 @@ func (undecided) judge(s *seam) reading {
 
 // endsHeader reports whether the line end after a header was dropped: the next two lines have just its number of fields.
 func (s *seam) endsHeader(header, text []byte) bool {
-	if !s.opening.active || s.named == format.JSON || scan.Tight(header) == 0 || scan.IsSpace(text[0]) {
+	if !s.opening.active || s.named == format.JSON || scan.Tight(header) == 0 || scan.IsSpace(header[0]) || scan.IsSpace(text[0]) {
 		return false
 	}
 	first := s.line(text)
-	l := scan.Sniff(slices.Concat(header, []byte("\n"), first, s.line(text[len(first):])))
-	return l.Header == 0 && l.Rows >= 3 && namesColumns(scan.Cells(header, l.Delimiter))
+	lines := slices.Concat(header, []byte("\n"), first, s.line(text[len(first):]))
+	l := scan.Sniff(lines)
+	return format.Detector{}.Detect(string(lines)).Format == format.CSV && l.Header == 0 && l.Rows >= 3 && namesColumns(scan.Cells(header, l.Delimiter))
 }
 
 func (undecided) finish(m *merger, _ *Document) (int, error) {

@@ -178,6 +178,7 @@ func TestDetectedFormatKeepsTheReplyAsIfUncut(t *testing.T) {
 		{"prose after JSON", "```json\n[" + ships + "]\n```" + long + "The en✂⟦The en⟧d.", nil},
 		{"prose after CSV", "```csv\n" + ports + "```" + long + "The en✂⟦The en⟧d.", nil},
 		{"prose after what is not JSON", "{\"a\": 1,\nb: 2}" + long + "The en✂d.", nil},
+		{"code with a comma a line", "```go\n\tres, err := run(context.Background✂(), Request{\n\t\tModel: x,\n```\n", nil},
 		{"two blocks of JSON", "First:\n```json\n{\"a\":[1,2]}\n```\n\nSecond:\n```json\n{\"b\":[3,✂4]}\n```\n", nil},
 		{"a link", "[the cha✂rt](tides.png) shows it.", nil},
 		{"tiny parts", "id,✂por✂t\n1,B✂erg✂en\n2✂,Callao\n", nil},

@@ -16,7 +16,7 @@ func (p *proseSeam) byOverlap(text []byte, lengths []int) (_ reading, unsure boo
 		at := len(p.before) - k
 		lineStart := at == 0 || p.before[at-1] == '\n' || at == scan.SkipBOM(p.before)
 		switch {
-		case at == p.at.line && k < chanceSize, at == p.at.unit && k < chanceSize && !unspaced(firstRune(text)):
+		case at == p.at.line && (k < chanceSize || scan.Blank(text[:k])), at == p.at.unit && k < chanceSize && !unspaced(firstRune(text)):
 			if p.restartsLine(text, k) {
 				r := p.restarting(text, k)
 				if utf8.RuneCount(bytes.TrimSpace(text[:k])) < 3 && !p.introduced() {
@@ -145,8 +145,10 @@ func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool
 	switch last := lastRune(bytes.TrimSpace(above)); {
 	case p.opts.Guided && p.last.habit == repeating:
 		return true
-	case own < len(text) && bytes.IndexByte([]byte("})]"), text[own]) >= 0 && !bytes.ContainsRune([]byte("{(["), last):
+	case own < len(text) && (bytes.IndexByte([]byte("})]"), text[own]) >= 0 || bytes.HasPrefix(text[own:], []byte("</")) && last != '>') && !bytes.ContainsRune([]byte("{(["), last):
 		return own == previous-step
+	case own == previous && own < len(text) && !bytes.ContainsRune([]byte(":{([>"), last) && p.opts.Guided && p.last.habit != resuming && !begins(slices.Concat(text[:k], text[:own])):
+		return true // it was asked to start again, and no line is as deep as both would make it
 	case own == len(text) || scan.IsSpace(text[own]) || listed || underItem || text[own] == '*':
 		return false
 	case step > 1 && own%step == 0 && (k+own)%step != 0 && previous%step == 0 && own <= previous+step && last != ',':

@@ -158,7 +158,7 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 	if r.samples().foreign(cells) {
 		found.rank = odd
 	}
-	if !scan.Blank(r.fragment) || r.opts.Guided && r.anchor() < r.done {
+	if !scan.Blank(r.fragment) && len(text) == len(r.head) && !scan.Blank(lastLine(r.fragment)) {
 		found.habit = resuming
 	}
 	if left, right := lastWord(r.fragment), firstWord(text); len(right) < len(text) && r.pairsWords(left, right) {
