@@ -60,7 +60,8 @@ func firstHeader(text []byte, l scan.Layout) scan.Layout {
 	for at := max(l.Start, scan.SkipBOM(text)); at < l.Header; {
 		s := scan.CSV{Delimiter: l.Delimiter}
 		n, _ := s.Scan(text[at:l.Header])
-		if line := text[at : at+n]; s.Fields() > 1 && 2*s.Fields() > l.Columns && scan.Tight(line) >= s.Delimiters && !scan.Chatter(line) && line[0] != '#' {
+		if line := text[at : at+n]; s.Fields() > 1 && 2*s.Fields() > l.Columns && scan.Tight(line) >= s.Delimiters && !scan.Chatter(line) &&
+			line[0] != '#' {
 			l.Header, l.HeaderEnd, l.Columns = at, at+n, s.Fields()
 			break
 		}
@@ -135,7 +136,8 @@ func (c *csvDoc) isAside(line []byte, s scan.CSV, tail csvTail) bool {
 		return tail.aside
 	}
 	fitting, apart := s.Fields() == c.columns, tail.aside || tail.blank && !c.spaced
-	if b := line[0]; fitting && !apart && c.columns > 1 && b != '.' && b != '`' && b != 0xe2 && !endsInDots(line) && (s.Delimiters > 2 || !c.tight || scan.Tight(line) > 0) {
+	if b := line[0]; fitting && !apart && c.columns > 1 && b != '.' && b != '`' && b != 0xe2 && !endsInDots(line) &&
+		(s.Delimiters > 2 || !c.tight || scan.Tight(line) > 0) {
 		return false
 	}
 	if _, ok := fence.Parse(line); ok {
@@ -144,9 +146,11 @@ func (c *csvDoc) isAside(line []byte, s scan.CSV, tail csvTail) bool {
 	loose := scan.Tight(line) == 0 && (c.tight || s.Delimiters == 0)
 	switch {
 	case !fitting:
-		return scan.Placeholder(line) || loose && (apart || scan.Chatter(line) || s.Delimiters == 0 && mentions(line, elisions)) || apart && scan.Chatter(line)
+		return scan.Placeholder(line) || loose && (apart || scan.Chatter(line) || s.Delimiters == 0 && mentions(line, elisions)) ||
+			apart && scan.Chatter(line)
 	case c.columns == 1:
-		return apart && (scan.Chatter(line) || tail.aside) || scan.Placeholder(line) && (scan.Ellipsis(line) > 0 || bytes.Count(line, []byte(" ")) > 1)
+		return apart && (scan.Chatter(line) || tail.aside) ||
+			scan.Placeholder(line) && (scan.Ellipsis(line) > 0 || bytes.Count(line, []byte(" ")) > 1)
 	}
 	return loose && (apart || scan.Chatter(line)) || elided(scan.Cells(line, c.delimiter))
 }

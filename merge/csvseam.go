@@ -17,8 +17,10 @@ type csvRows struct {
 }
 
 func (c *csvDoc) judge(s *seam) reading {
-	trailing := c.tail.aside || c.endsAside(s.buf) && (s.last.stopped || scan.Placeholder(s.buf[c.start:]) || c.tail.blank && c.columns > 1 && scan.Chatter(s.buf[c.start:]))
-	if c.tail.ragged.end > 0 && c.tail.fields < c.columns && (trailing || c.start == len(s.buf)) { // the writer ended a row too early, so the part may write it again
+	trailing := c.tail.aside || c.endsAside(s.buf) &&
+		(s.last.stopped || scan.Placeholder(s.buf[c.start:]) || c.tail.blank && c.columns > 1 && scan.Chatter(s.buf[c.start:]))
+	if c.tail.ragged.end > 0 && c.tail.fields < c.columns &&
+		(trailing || c.start == len(s.buf)) { // the writer ended a row too early, so the part may write it again
 		row := c.tail.ragged
 		s.before = bytes.TrimRight(s.buf[:row.end], "\r\n")
 		under := scan.CSV{Delimiter: c.delimiter}
@@ -181,12 +183,14 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 		}
 		return layer{size: n, needs: doubted}
 	}
-	if title := t.before[r.origin:t.header.start]; len(line) > 1 && slices.ContainsFunc(slices.Collect(bytes.Lines(title)), func(l []byte) bool { return bytes.Equal(l, line) }) {
+	if title := t.before[r.origin:t.header.start]; len(line) > 1 &&
+		slices.ContainsFunc(slices.Collect(bytes.Lines(title)), func(l []byte) bool { return bytes.Equal(l, line) }) {
 		return layer{size: len(line), needs: restarts}
 	}
 	if l := r.ellipsis(text, false); l.size > 0 {
 		dotted := func(row span) bool { return scan.Ellipsis(t.before[row.start:]) > 0 }
-		if len(t.fragment) == 0 && alphanumeric(firstRune(text[l.size:])) && !slices.ContainsFunc(r.records.recent(), dotted) && r.next(text[l.size:]).state == whole {
+		if len(t.fragment) == 0 && alphanumeric(firstRune(text[l.size:])) && !slices.ContainsFunc(r.records.recent(), dotted) &&
+			r.next(text[l.size:]).state == whole {
 			l.needs = min(l.needs, fits)
 		}
 		return l

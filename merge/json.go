@@ -36,11 +36,11 @@ func newJSON(start int) *jsonDoc {
 	return j
 }
 
-func (j *jsonDoc) rewind(*merger) {
+func (j *jsonDoc) rewind(m *merger) {
 	j.base.CopyTo(&j.live)
 	j.end, j.fault, j.short, j.elided = 0, 0, false, false
-	if j.live.Finished() {
-		j.end = j.live.Pos
+	if recent := m.records.recent(); j.live.Finished() && len(recent) > 0 { // JSON Lines
+		j.root, j.end = recent[len(recent)-1].start, j.live.Pos
 	}
 }
 

@@ -25,7 +25,8 @@ func (p *proseSeam) clashes(text []byte) bool {
 // code reports whether the seam is in a code block, in inline code, or on a line that looks like a statement.
 func (p *proseSeam) code() bool {
 	return p.at.fence.Len > 0 || bytes.Count(p.fragment, []byte("`"))%2 == 1 ||
-		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    ")) || call.Match(p.fragment[max(len(p.fragment)-firstWindow, 0):])
+		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    ")) ||
+		call.Match(p.fragment[max(len(p.fragment)-firstWindow, 0):])
 }
 
 // junction reads text that repeats nothing, and puts in a line end or a space that was dropped.
@@ -67,7 +68,8 @@ func (p *proseSeam) onlyTalk(text []byte) bool {
 		return false
 	}
 	unfinished := p.clashes(text) && alphanumeric(lastRune(p.before)) && p.uses(slices.Concat(lastWord(p.before), firstWord(text)), true) == 0
-	return declines(firstLine(text)) || p.at.fence.Len > 0 && p.at.fence.Lang() != "" || unfinished && bytes.Count(text, []byte(" ")) >= 3 && p.fragment[0] != '#'
+	return declines(firstLine(text)) || p.at.fence.Len > 0 && p.at.fence.Lang() != "" ||
+		unfinished && bytes.Count(text, []byte(" ")) >= 3 && p.fragment[0] != '#'
 }
 
 // newBlock reads text that begins as only a line does, although the cut line has not ended.
@@ -87,7 +89,8 @@ func (p *proseSeam) newBlock(text []byte) reading {
 	cutLevel, _ := scan.Heading(cut)
 	item, listed := scan.ListItem(line)
 	switch {
-	case fenced && !spaced && len(line) < len(text) && plainFence(f) && cut[len(cut)-1] != f.Char && bytes.Count(cut, bytes.Repeat([]byte{f.Char}, 3))%2 == 0:
+	case fenced && !spaced && len(line) < len(text) && plainFence(f) && cut[len(cut)-1] != f.Char &&
+		bytes.Count(cut, bytes.Repeat([]byte{f.Char}, 3))%2 == 0:
 		if p.at.fence.Len == 0 || f.Closes(p.at.fence) {
 			return r
 		}
@@ -105,13 +108,15 @@ func (p *proseSeam) newBlock(text []byte) reading {
 		return r
 	case listed && p.bareMarker(cut) && item.Number == p.at.item.Number+2:
 		return r.doubt("the cut item is abandoned, and another begins")
-	case cut[0] == '>' && !spaced && bytes.HasPrefix(line, []byte("> ")) && bytes.Count(cut, []byte("<")) == 0 && !bytes.ContainsRune([]byte("-="), lastRune(cut)):
+	case cut[0] == '>' && !spaced && bytes.HasPrefix(line, []byte("> ")) && bytes.Count(cut, []byte("<")) == 0 &&
+		!bytes.ContainsRune([]byte("-="), lastRune(cut)):
 		return r
 	case listed && !spaced:
 		return p.nextItem(cut, item, ended || cutLevel > 0)
 	case edged(cut) && scan.TableRule(line) && edged(line) && !scan.TableRule(cut) && scan.Pipes(line) == scan.Pipes(cut) && cut[len(cut)-1] == '|':
 		return r
-	case cutLevel > 0 && p.clashes(text) && unicode.IsLower(lastRune(cut)) && (len(line) > 80 || scan.Sentence(line) && bytes.Count(line, []byte(" ")) > 2) &&
+	case cutLevel > 0 && p.clashes(text) && unicode.IsLower(lastRune(cut)) &&
+		(len(line) > 80 || scan.Sentence(line) && bytes.Count(line, []byte(" ")) > 2) &&
 		p.uses(slices.Concat(lastWord(cut), firstWord(text)), false) == 0:
 		return r
 	}

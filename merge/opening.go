@@ -187,7 +187,8 @@ func (s *seam) endsHeader(header, text []byte) bool {
 	first := s.line(text)
 	lines := slices.Concat(header, []byte("\n"), first, s.line(text[len(first):]))
 	l := scan.Sniff(lines)
-	return format.Detector{}.Detect(string(lines)).Format == format.CSV && l.Header == 0 && l.Rows >= 3 && namesColumns(scan.Cells(header, l.Delimiter))
+	return format.Detector{}.Detect(string(lines)).Format == format.CSV && l.Header == 0 && l.Rows >= 3 &&
+		namesColumns(scan.Cells(header, l.Delimiter))
 }
 
 func (undecided) finish(m *merger, _ *Document) (int, error) {

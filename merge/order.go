@@ -38,6 +38,21 @@ func (r *rowSeam) inOrder(found reading, cells []cell, p piece) reading {
 	return found
 }
 
+// countsOn reports whether a record has the next number after those of the last two.
+func (r *rowSeam) countsOn(record []byte) bool {
+	recent := r.records.recent()
+	n, ok := leadingNumber(r.table.cells(record[:min(len(record), needleSize)]))
+	for back := 1; back <= 2 && ok; back++ {
+		if back > len(recent) {
+			return false
+		}
+		row := recent[len(recent)-back]
+		earlier, isNumber := leadingNumber(r.table.cells(r.before[row.start:min(row.end, row.start+needleSize)]))
+		ok = isNumber && earlier == n-back
+	}
+	return ok
+}
+
 // afterNumber doubts digits that are added to a cut number which was already the next in order.
 func (r *rowSeam) afterNumber(found reading, cut, joined []cell) reading {
 	last, ok := r.numberedFromStart(2)
@@ -51,7 +66,8 @@ func (r *rowSeam) afterNumber(found reading, cut, joined []cell) reading {
 // repeatsKey reports whether one of the first n cells of a record has its key again, outside any array.
 func repeatsKey(cells []cell, n int) bool {
 	for i, c := range cells[:min(n, len(cells))] {
-		if strings.HasPrefix(c.path, `"`) && !strings.Contains(c.path, "[") && slices.ContainsFunc(cells[i+1:], func(o cell) bool { return o.path == c.path }) {
+		if strings.HasPrefix(c.path, `"`) && !strings.Contains(c.path, "[") &&
+			slices.ContainsFunc(cells[i+1:], func(o cell) bool { return o.path == c.path }) {
 			return true
 		}
 	}

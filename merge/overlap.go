@@ -40,11 +40,13 @@ func (s *seam) match(text []byte, start int) match {
 			longest = max(longest, n)
 		case n == len(text) && !s.final:
 			s.short = true
-		case boundary && n < len(text) && at+n >= s.done && s.done-at >= 6 && bytes.ContainsFunc(text[:s.done-at], inWord) && !s.followedBefore(at, start):
+		case boundary && n < len(text) && at+n >= s.done && s.done-at >= 6 && bytes.ContainsFunc(text[:s.done-at], inWord) &&
+			!s.followedBefore(at, start):
 			m.anchored = max(m.anchored, s.done-at)
 		case !boundary || n < phraseSize || s.followedBefore(at, start):
 		case n == len(text):
-			if start < len(s.before) || n >= needleSize || s.records.covers(span{at, at + n}) && (!s.records.loose || n >= 4*phraseSize || at <= s.origin) || at+n >= s.done {
+			if start < len(s.before) || n >= needleSize ||
+				s.records.covers(span{at, at + n}) && (!s.records.loose || n >= 4*phraseSize || at <= s.origin) || at+n >= s.done {
 				m.echo = max(m.echo, at+n)
 			}
 		case at < s.done:

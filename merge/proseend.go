@@ -75,7 +75,8 @@ func (p *prose) finish(m *merger, d *Document) (int, error) {
 		case !counted || p.guest:
 		case m.opts.watching() && kind >= s.kind() && s.fence.Len == 0 && !m.admitLast(p.identity(m, m.buf[s.line:], kind), p.place(m), d):
 			end = s.line
-		case kind == rowLine && scan.Pipes(m.buf[s.line:]) < s.table.pipes && m.suspectsCut() && m.named != format.Text && scan.Pipes(m.buf[s.previous.start:s.previous.end]) == s.table.pipes:
+		case kind == rowLine && scan.Pipes(m.buf[s.line:]) < s.table.pipes && m.suspectsCut() && m.named != format.Text &&
+			scan.Pipes(m.buf[s.previous.start:s.previous.end]) == s.table.pipes:
 			return 0, fmt.Errorf("%w: %s is part of a table row", ErrIncomplete, p.place(m))
 		default:
 			s.counts[kind]++

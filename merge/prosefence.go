@@ -24,12 +24,17 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 		if !p.at.wrapped {
 			l.wrapper = f
 		}
-		cutShort := midLine && blankLines(p.head) == 0 && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') && p.fragment[0] != '#' && !isFence(p.fragment)
+		cutShort := midLine && blankLines(p.head) == 0 && (alphanumeric(lastRune(p.fragment)) || lastRune(p.fragment) == ' ') &&
+			p.fragment[0] != '#' && !isFence(p.fragment)
 		switch {
-		case isMarkdown(f) && (p.at.wrapped || cutShort || !scan.Introduces(p.before[p.at.previous.start:p.at.previous.end]) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) && p.wraps(f, rest)):
+		case isMarkdown(f) && (p.at.wrapped || cutShort ||
+			!scan.Introduces(p.before[p.at.previous.start:p.at.previous.end]) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) &&
+				p.wraps(f, rest)):
 			l.needs = doubted
 		case p.remarks == 0, p.remarks == 1:
-		case cutShort && (p.remarks >= sureRemark || (p.remarks > 0 || p.code()) && p.wraps(f, rest) || (unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) && f.Info == ""), p.inSource() && p.wraps(f, rest), p.doc.verbatim && scan.MayBeData(p.before):
+		case cutShort && (p.remarks >= sureRemark || (p.remarks > 0 || p.code()) && p.wraps(f, rest) ||
+			(unicode.IsLower(firstRune(rest)) || indentation(rest) == 1) && f.Info == ""), p.inSource() && p.wraps(f, rest), p.doc.verbatim &&
+			scan.MayBeData(p.before):
 			l.needs = doubted
 		case p.table != nil && p.table.rule.end > 0:
 			l.needs = fits

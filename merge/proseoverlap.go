@@ -107,7 +107,8 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 		return ok && item.Number == p.at.item.Number+1
 	case period(trimmed) > 0 || utf8.RuneCount(trimmed) < 3:
 		if first := firstRune(cut); first > unicode.MaxASCII && period(cut) == 0 {
-			return utf8.RuneCount(cut) > 1 || unicode.Is(unicode.Pi, first) || firstRune(text[k:]) == ' ' || p.opts.Guided && p.last.habit != resuming && inWord(first)
+			return utf8.RuneCount(cut) > 1 || unicode.Is(unicode.Pi, first) || firstRune(text[k:]) == ' ' ||
+				p.opts.Guided && p.last.habit != resuming && inWord(first)
 		}
 		_, listed := scan.ListItem(text)
 		return cut[k-1] == ' ' && period(cut) == 0 || listed && cut[0] != '*' || string(cut) == "**" && marks == 2
@@ -145,9 +146,11 @@ func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool
 	switch last := lastRune(bytes.TrimSpace(above)); {
 	case p.opts.Guided && p.last.habit == repeating:
 		return true
-	case own < len(text) && (bytes.IndexByte([]byte("})]"), text[own]) >= 0 || bytes.HasPrefix(text[own:], []byte("</")) && last != '>') && !bytes.ContainsRune([]byte("{(["), last):
+	case own < len(text) && (bytes.IndexByte([]byte("})]"), text[own]) >= 0 || bytes.HasPrefix(text[own:], []byte("</")) && last != '>') &&
+		!bytes.ContainsRune([]byte("{(["), last):
 		return own == previous-step
-	case own == previous && own < len(text) && !bytes.ContainsRune([]byte(":{([>"), last) && p.opts.Guided && p.last.habit != resuming && !begins(slices.Concat(text[:k], text[:own])):
+	case own == previous && own < len(text) && !bytes.ContainsRune([]byte(":{([>"), last) && p.opts.Guided && p.last.habit != resuming &&
+		!begins(slices.Concat(text[:k], text[:own])):
 		return true // it was asked to start again, and no line is as deep as both would make it
 	case own == len(text) || scan.IsSpace(text[own]) || listed || underItem || text[own] == '*':
 		return false
@@ -155,10 +158,12 @@ func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool
 		return true
 	case bytes.ContainsRune([]byte(":{(["), last):
 		return own == previous+step
-	case bytes.Contains(above, []byte("//")) || bytes.Contains(above, []byte("#")) || !alphanumeric(last) && !bytes.ContainsRune([]byte(")]};\"'"), last):
+	case bytes.Contains(above, []byte("//")) || bytes.Contains(above, []byte("#")) ||
+		!alphanumeric(last) && !bytes.ContainsRune([]byte(")]};\"'"), last):
 		return own == previous && p.last.habit == repeating
 	}
-	return own == previous && (p.last.habit == repeating || k <= own && !begins(slices.Concat(text[:k], text[:own])) || p.at.kind() == plainLine && !alphanumeric(lastRune(bytes.TrimSpace(above))))
+	return own == previous && (p.last.habit == repeating || k <= own && !begins(slices.Concat(text[:k], text[:own])) ||
+		p.at.kind() == plainLine && !alphanumeric(lastRune(bytes.TrimSpace(above))))
 }
 
 // indentStep returns the least indentation on either side of the seam, as the size of one level.

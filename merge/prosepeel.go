@@ -45,7 +45,8 @@ func (p *proseSeam) layerAt(at int) layer {
 	}
 	if p.table != nil {
 		if n := p.table.repeatedHead(text); n > 0 {
-			if p.remarks >= 0 && p.remarks < sureRemark && p.table.rest(nil).state != open || p.remarks >= 0 && p.remarks < sureRemark && scan.Blank(p.fragment) {
+			if p.remarks >= 0 && p.remarks < sureRemark && p.table.rest(nil).state != open ||
+				p.remarks >= 0 && p.remarks < sureRemark && scan.Blank(p.fragment) {
 				return layer{} // prose before it makes it a second table
 			}
 			return layer{size: n, needs: doubted}
@@ -107,7 +108,8 @@ func (p *proseSeam) remark(text, line []byte, at int) layer {
 	if bytes.ContainsAny(line, "{}=\"") || !chatter && !comment && !scan.Blank(p.fragment) && !p.clashes(text) {
 		cues = 0 // it is code, or the rest of the cut line
 	}
-	if first := firstRune(line); unicode.IsLower(first) && (cues == 0 || !scan.Blank(p.fragment)) || scan.IsSpace(line[0]) && (cues == 0 || !p.code()) {
+	if first := firstRune(line); unicode.IsLower(first) && (cues == 0 || !scan.Blank(p.fragment)) ||
+		scan.IsSpace(line[0]) && (cues == 0 || !p.code()) {
 		return layer{}
 	}
 	evidence := 0

@@ -89,7 +89,8 @@ func (p *proseSeam) readText(text []byte) reading {
 	}
 	r.unsure = r.unsure || unsure
 	if item, ok := scan.ListItem(text); ok && r.skip == 0 && (r.insert != "" || scan.Blank(p.before[min(p.at.line, r.keep):r.keep])) {
-		if last := p.lastItem(); item.Ordered() && last.Ordered() && item.Indent == last.Indent && item.Number == 1 && last.Number > 1 && p.at.fence.Len == 0 {
+		if last := p.lastItem(); item.Ordered() && last.Ordered() && item.Indent == last.Indent && item.Number == 1 && last.Number > 1 &&
+			p.at.fence.Len == 0 {
 			r.renumbered = fmt.Sprintf("the list goes on with 1 after %d", last.Number)
 		}
 	}
@@ -138,7 +139,8 @@ func (p *proseSeam) reworded(text []byte) reading {
 	switch {
 	case same == len(old) && same >= phraseSize && bytes.ContainsFunc(old, inWord) && !p.habitual(fresh, same):
 		return r // only the indentation differs
-	case wasItem && isItem && was.Ordered() && was.Mark == item.Mark && was.Number == item.Number && was.Number > 1 && !p.natural(text) && !unicode.IsDigit(lastRune(cut)),
+	case wasItem && isItem && was.Ordered() && was.Mark == item.Mark && was.Number == item.Number && was.Number > 1 && !p.natural(text) &&
+		!unicode.IsDigit(lastRune(cut)),
 		wasItem && isItem && was.Ordered() && was.Number == item.Number && was.Number > 1 && same > was.Len-was.Indent+2:
 		return r
 	case same < phraseSize || same == len(old) || !bytes.ContainsFunc(old[:same], inWord) || indentation(text) > 0 && indentation(cut) == 0:

@@ -55,7 +55,8 @@ func (t *tableRows) row(fragment, text []byte) piece {
 	rest, ended := scan.Line(text)
 	line := slices.Concat(fragment, rest)
 	p, pipes := piece{size: len(rest)}, scan.Pipes(line)
-	closed := !t.edged || !bytes.HasSuffix(bytes.TrimSpace(t.before[t.header.start:t.header.end]), []byte("|")) || bytes.HasSuffix(bytes.TrimSpace(line), []byte("|"))
+	closed := !t.edged || !bytes.HasSuffix(bytes.TrimSpace(t.before[t.header.start:t.header.end]), []byte("|")) ||
+		bytes.HasSuffix(bytes.TrimSpace(line), []byte("|"))
 	switch {
 	case !ended && len(scan.Unquote(line)) == 0:
 		p.state = open

@@ -128,7 +128,8 @@ func (s *seam) dataRemark(text []byte, spaced bool) layer {
 		signs++
 	}
 	switch {
-	case tight && signs == 0 && (!setOff || !scan.Chatter(line)), bytes.IndexByte(line, '"') >= 0 && (tight || signs == 0), unicode.IsLower(firstRune(line)) && (signs == 0 || len(lastLine(s.before)) > 0):
+	case tight && signs == 0 && (!setOff || !scan.Chatter(line)), bytes.IndexByte(line, '"') >= 0 && (tight || signs == 0),
+		unicode.IsLower(firstRune(line)) && (signs == 0 || len(lastLine(s.before)) > 0):
 		return layer{}
 	case !tight && signs > 0 && (setOff || signs > 1):
 		l.needs = doubted

@@ -31,7 +31,8 @@ func (r *rowSeam) byOverlap(text []byte, lengths []int, exact piece) (_ reading,
 		case r.repeatsWords(text, k) && (r.boundary(at) || r.next(text).state != whole):
 			return r.overlapping(k, wordRank(k), "repeats the last words"), unsure
 		case exact.state == broken && (r.boundary(at) || r.next(text).state != whole), exact.unsound && !over.unsound,
-			k >= 3 && r.boundary(at) && bytes.IndexByte(text[:k], ' ') < 0 && period(text[:k]) == 0 && r.oddness(text[k:], over) == 0 && r.oddness(text, exact) > 0:
+			k >= 3 && r.boundary(at) && bytes.IndexByte(text[:k], ' ') < 0 && period(text[:k]) == 0 && r.oddness(text[k:], over) == 0 &&
+				r.oddness(text, exact) > 0:
 			return r.overlapping(k, fits, "repeats the last characters"), unsure
 		}
 	}
@@ -47,7 +48,8 @@ func (r *rowSeam) spansRecords(text []byte, k int, exact piece) bool {
 	if r.table.gap(text) >= k {
 		return false
 	}
-	return k >= chanceSize || at == r.done && exact.state == broken || r.boundary(at) && (k >= phraseSize || exact.state == broken && r.next(text).state < open)
+	return k >= chanceSize || at == r.done && exact.state == broken ||
+		r.boundary(at) && (k >= phraseSize || exact.state == broken && r.next(text).state < open)
 }
 
 // slight reports whether an overlap is so short, and so little is known of the records, that it may be chance.
@@ -59,7 +61,8 @@ func (r *rowSeam) slight(k int) bool {
 func (r *rowSeam) restart(text []byte, over, exact piece) (reading, bool) {
 	k := len(r.fragment)
 	again := r.restarting(text, k)
-	if again.rank < proven && len(text) < len(r.head) && k <= maxSampled && len(r.table.cells(r.fragment)) > 1 && r.samples().serial() && len(r.samples().rows) > 1 {
+	if again.rank < proven && len(text) < len(r.head) && k <= maxSampled && len(r.table.cells(r.fragment)) > 1 && r.samples().serial() &&
+		len(r.samples().rows) > 1 {
 		again.rank = proven // no other record has its number
 	}
 	if exact.state == broken {
@@ -68,6 +71,9 @@ func (r *rowSeam) restart(text []byte, over, exact piece) (reading, bool) {
 		return again, true
 	}
 	if k >= 4 && !over.unsound && period(r.fragment) == 0 && over.state == whole && !r.habitual(text, k) {
+		return again, true
+	}
+	if over.state == whole && !over.unsound && unicode.IsDigit(firstRune(text)) && r.countsOn(text[:k+over.size]) {
 		return again, true
 	}
 	gain := r.oddness(text, exact) - r.oddness(text[k:], over)

@@ -111,7 +111,9 @@ func (r *rowSeam) replacing() reading {
 func (r *rowSeam) byStructure(text []byte, exact piece) reading {
 	fresh := r.next(text)
 	switch {
-	case r.loneSentence(text) && !r.last.stopped && (declines(text) && !bytes.HasSuffix(r.fragment, []byte(" ")) || r.interrupts(text) || r.records.noted > 0 && !r.samples().hasSentences(len(r.fragment) > 0)):
+	case r.loneSentence(text) && !r.last.stopped &&
+		(declines(text) && !bytes.HasSuffix(r.fragment, []byte(" ")) || r.interrupts(text) ||
+			r.records.noted > 0 && !r.samples().hasSentences(len(r.fragment) > 0)):
 		return r.exact().doubt(onlyTalk)
 	case exact.state == aside && len(text) == len(r.head):
 		found := r.exact()
@@ -152,7 +154,8 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 	if r.interrupts(text) {
 		return found.doubt("a sentence begins inside the cut word")
 	}
-	if own := r.table.cells(r.fragment); len(own) > 1 && repeatsKey(cells, len(own)-1) && !slices.ContainsFunc(r.samples().rows, func(row []cell) bool { return repeatsKey(row, len(row)) }) {
+	if own := r.table.cells(r.fragment); len(own) > 1 && repeatsKey(cells, len(own)-1) &&
+		!slices.ContainsFunc(r.samples().rows, func(row []cell) bool { return repeatsKey(row, len(row)) }) {
 		return found.doubt("the part gives a key of the cut record again")
 	}
 	if r.samples().foreign(cells) {
@@ -190,7 +193,8 @@ func (r *rowSeam) oddness(text []byte, p piece) int {
 
 // swallows reports whether the record under way goes on only by taking whole records for part of itself.
 func (r *rowSeam) swallows(text []byte, exact piece) bool {
-	if exact.state != open && !exact.unsound || scan.Blank(r.fragment) || len(r.fragment) > maxSampled || !r.samples().foreign(r.joined(text, exact)) {
+	if exact.state != open && !exact.unsound || scan.Blank(r.fragment) || len(r.fragment) > maxSampled ||
+		!r.samples().foreign(r.joined(text, exact)) {
 		return false
 	}
 	for range 2 {

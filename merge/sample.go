@@ -130,7 +130,8 @@ func (s *sample) foreign(cells []cell) bool {
 		values := s.column(c.path)
 		if len(values) == 0 {
 			unknown++
-		} else if lines := strings.Count(c.text, "\n"); lines > 1 && !slices.ContainsFunc(values, func(v string) bool { return 2*strings.Count(v, "\n") >= lines }) {
+		} else if lines := strings.Count(c.text, "\n"); lines > 1 &&
+			!slices.ContainsFunc(values, func(v string) bool { return 2*strings.Count(v, "\n") >= lines }) {
 			return true
 		}
 	}
@@ -187,8 +188,9 @@ func (s *sample) clipped(cells []cell) bool {
 	begins := func(v string) bool { return strings.HasPrefix(v, last.text) }
 	alike := func(v string) bool { return shape(v) == shape(last.text) }
 	word := strings.ContainsFunc(last.text, unicode.IsLetter)
-	return last.text == "" || !word && strings.ContainsAny(last.text[len(last.text)-1:], ".,-:/") && !slices.ContainsFunc(values, alike) || len(last.text) < shortest && len(values) >= 4 &&
-		(shortest == longest && len(values) >= serialRecords || 2*len(last.text) < shortest || word && slices.ContainsFunc(values, begins))
+	return last.text == "" || !word && strings.ContainsAny(last.text[len(last.text)-1:], ".,-:/") && !slices.ContainsFunc(values, alike) ||
+		len(last.text) < shortest && len(values) >= 4 &&
+			(shortest == longest && len(values) >= serialRecords || 2*len(last.text) < shortest || word && slices.ContainsFunc(values, begins))
 }
 
 func lengths(values []string) (shortest, longest int) {

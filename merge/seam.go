@@ -104,7 +104,8 @@ func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) r
 			}
 		}
 		r := read(s.head[peeled.size:])
-		if unproven = unproven || l.remark != ""; unproven && peeled.needs > doubted && best.rank >= fits && (r.echo > 0 || s.boilerplate(peeled.size, r.skip)) {
+		if unproven = unproven || l.remark != ""; unproven && peeled.needs > doubted && best.rank >= fits &&
+			(r.echo > 0 || s.boilerplate(peeled.size, r.skip)) {
 			break // text that was bound to come again is no reason to remove the line above it
 		}
 		if r.rank >= peeled.needs && (best.rank < recalls || r.rank >= recalls) || best.yields(r, scan.Blank(s.head[:peeled.size])) {

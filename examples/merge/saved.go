@@ -32,7 +32,7 @@ func joinSaved(f format.Format, parts []string) (merge.Document, error) {
 	// Lines that really end at the cut must not be run together, so the first part has to end inside a record.
 	_, firstErr := merge.Join(doc.Format, parts[:1], nil)
 	if otherErr == nil && otherMended == 0 && (otherProved > proved || firstErr != nil && (err != nil || mended > 0)) {
-		return other, nil
+		return other, otherErr
 	}
 	return doc, err
 }
