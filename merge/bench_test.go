@@ -31,6 +31,7 @@ var shapes = map[string]shape{
 	"equal rows":   {format.CSV, "v,n\n", "yes,1\n", ""},
 	"endless row":  {format.CSV, "a,b\n1,2\n3,", "%[1]d ", "\n"},
 	"endless json": {format.JSON, `["`, "%[1]d ", `"]`},
+	"paragraph":    {format.Text, "", "Harbour number %[1]d shelters about %[2]d vessels from the northern storms. ", ""},
 	"endless line": {format.Auto, "", "w%[1]d ", ""},
 }
 

@@ -25,8 +25,13 @@ func (p *proseSeam) clashes(text []byte) bool {
 // code reports whether the seam is in a code block, in inline code, or on a line that looks like a statement.
 func (p *proseSeam) code() bool {
 	return p.at.fence.Len > 0 || bytes.Count(p.fragment, []byte("`"))%2 == 1 ||
-		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    ")) ||
-		call.Match(p.fragment[max(len(p.fragment)-firstWindow, 0):])
+		bytes.ContainsAny(p.fragment, "{}=;\t") || bytes.HasPrefix(p.fragment, []byte("    ")) || inCall(p.fragment)
+}
+
+// inCall reports whether a line ends inside the brackets of a call.
+func inCall(line []byte) bool {
+	at := bytes.LastIndexAny(line, "()")
+	return at > 0 && line[at] == '(' && alphanumeric(lastRune(line[:at]))
 }
 
 // junction reads text that repeats nothing, and puts in a line end or a space that was dropped.
@@ -203,7 +208,4 @@ func (p *proseSeam) indents(text []byte) bool {
 	return near && !comment && !innerGap.Match(p.before[max(len(p.before)-4*maxQuote, 0):]) && !innerGap.Match(text[:min(len(text), needleSize)])
 }
 
-var (
-	call     = regexp.MustCompile(`\w\([^)]*$`)
-	innerGap = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)
-)
+var innerGap = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)

@@ -14,7 +14,6 @@ type seam struct {
 	cut    bool
 	short  bool   // a rule needed more of the part than there is yet
 	wary   string // why going on from the cut, although it fits, would be a guess
-	words  []byte // the text around the seam in lower case, once it is needed
 }
 
 // A rank is how well a reading is supported.

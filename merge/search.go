@@ -1,6 +1,9 @@
 package merge
 
-import "bytes"
+import (
+	"bytes"
+	"iter"
+)
 
 // period returns the size of the unit that the end of text repeats at least twice, or 0.
 func period(text []byte) int {
@@ -48,4 +51,16 @@ func index(text, needle []byte) int {
 		}
 	}
 	return -1
+}
+
+// offsets yields each offset of a needle, which must not be empty, in text.
+func offsets(text, needle []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at++ {
+			i := bytes.Index(text[at:], needle)
+			if at += i; i < 0 || !yield(at) {
+				return
+			}
+		}
+	}
 }

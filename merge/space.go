@@ -73,19 +73,24 @@ func (s *seam) pairsWords(left, right []byte) bool {
 
 // spacesNumber reports whether the seam falls between a number and a word that the document only ever has apart.
 func (s *seam) spacesNumber(text []byte) bool {
-	left, right := lastWord(s.before), firstWord(text)
-	var apart, together string
-	switch {
-	case s.last.keepsSpaces:
-		return false
-	case len(right) > 2 && len(right) < len(text) && unicode.IsDigit(lastRune(s.before)):
-		apart, together = `\d `+string(right)+`\PL`, `\d`+string(right)
-	case len(left) > 2 && unicode.IsDigit(firstRune(text)):
-		apart, together = `\PL`+string(left)+` \d`, string(left)+`\d`
-	default:
+	word, numberFirst := lastWord(s.before), unicode.IsDigit(lastRune(s.before))
+	if numberFirst {
+		word = firstWord(text)
+	}
+	if s.last.keepsSpaces || len(word) < 3 || len(word) == len(text) && numberFirst || !numberFirst && !unicode.IsDigit(firstRune(text)) {
 		return false
 	}
-	recent := s.before[max(len(s.before)-4*maxQuote, 0):]
-	// The words hold only letters and marks, so the patterns compile.
-	return regexp.MustCompile(apart).Match(recent) && !regexp.MustCompile(together).Match(recent)
+	recent, apart := s.before[max(len(s.before)-4*maxQuote, 0):], false
+	for at := range offsets(recent, word) {
+		left, right := recent[:at], recent[at+len(word):]
+		near, beyond, other := firstRune(right), firstRune(right[min(len(right), 1):]), lastRune(left)
+		if numberFirst {
+			near, beyond, other = lastRune(left), lastRune(left[:max(len(left)-1, 0)]), firstRune(right)
+		}
+		if unicode.IsDigit(near) {
+			return false
+		}
+		apart = apart || near == ' ' && unicode.IsDigit(beyond) && !inWord(other)
+	}
+	return apart
 }

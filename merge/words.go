@@ -52,29 +52,38 @@ func (s *seam) boundary(at int) bool {
 // uses counts, up to three, the places on either side of the seam where the document has text as whole words,
 // or with open as the start of one. The words that touch the seam are left out.
 func (s *seam) uses(text []byte, open bool) int {
-	if s.words == nil {
-		before := s.before[max(len(s.before)-maxWindow, 0):]
-		before = before[:len(before)-len(lastWord(before))]
-		after := s.head[:min(len(s.head), maxWindow)]
-		after = bytes.TrimLeft(after, ".…")
-		after = after[len(firstWord(after)):]
-		if !s.final || s.cut {
-			after = after[:len(after)-len(lastWord(after))]
-		}
-		s.words = bytes.ToLower(slices.Concat(before, []byte{0}, after))
+	before := s.before[max(len(s.before)-maxWindow, 0):]
+	before = before[:len(before)-len(lastWord(before))]
+	after := bytes.TrimLeft(s.head[:min(len(s.head), maxWindow)], ".…")
+	after = after[len(firstWord(after)):]
+	if !s.final || s.cut {
+		after = after[:len(after)-len(lastWord(after))]
 	}
-	text = bytes.ToLower(text)
 	n := 0
-	for at := 0; n < 3 && len(text) > 0; at++ {
-		i := bytes.Index(s.words[at:], text)
-		if i < 0 {
-			break
-		}
-		if at += i; !inWord(lastRune(s.words[:at])) && (open || !inWord(firstRune(s.words[at+len(text):]))) {
-			n++
+	for _, spelling := range spellings(text) {
+		for _, side := range [...][]byte{before, after} {
+			for at := range offsets(side, spelling) {
+				if !inWord(lastRune(side[:at])) && (open || !inWord(firstRune(side[at+len(spelling):]))) {
+					if n++; n == 3 {
+						return n
+					}
+				}
+			}
 		}
 	}
 	return n
+}
+
+// spellings returns a word as it is, in lower case, and with a capital.
+func spellings(word []byte) [][]byte {
+	if len(word) == 0 {
+		return nil
+	}
+	lower := bytes.ToLower(word)
+	first, size := utf8.DecodeRune(lower)
+	all := [][]byte{word, lower, append(utf8.AppendRune(nil, unicode.ToTitle(first)), lower[size:]...)}
+	slices.SortFunc(all, bytes.Compare)
+	return slices.CompactFunc(all, bytes.Equal)
 }
 
 // repeatsWords reports whether an overlap of k bytes is a word or phrase written again, and not chance.
