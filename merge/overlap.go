@@ -40,6 +40,9 @@ func (s *seam) match(text []byte, start int) match {
 			longest = max(longest, n)
 		case n == len(text) && !s.final:
 			s.short = true
+		case n == len(text) && at == start && s.cut &&
+			(n < len(s.head) && !scan.Blank(s.head[:len(s.head)-n]) || n >= 6 && s.opts.Guided && s.last.habit == repeating):
+			m.echo = max(m.echo, at+n) // it was cut again, before it got as far as the part before
 		case boundary && n < len(text) && at+n >= s.done && s.done-at >= 6 && bytes.ContainsFunc(text[:s.done-at], inWord) &&
 			!s.followedBefore(at, start):
 			m.anchored = max(m.anchored, s.done-at)

@@ -50,7 +50,7 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 	afterBlank := bytes.HasSuffix(earlier, []byte("\n")) || blankLines(text[:k]) > len(lineEnd(earlier))
 	if scan.Blank(text[:k]) {
 		wide := slices.Concat(text[:k], []byte(lineEnd(earlier)), text[:1])
-		return p.opts.Guided && p.last.habit != resuming && afterBlank && !p.code() && !scan.Blank(text) && !bytes.Contains(p.lookBack(), wide)
+		return p.opts.Guided && (p.last.habit != resuming || len(p.doc.headings) > 0) && afterBlank && !p.code() && !scan.Blank(text) && !bytes.Contains(p.lookBack(), wide)
 	}
 	if afterBlank && len(earlier) == p.done && (p.opts.Guided && p.last.habit != resuming || k == len(text) && p.final) {
 		return true // it goes back to the end of the committed text
@@ -61,8 +61,10 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 	_, listed := scan.ListItem(p.fragment)
 	switch {
 	case p.code() || !bytes.ContainsFunc(p.fragment, alphanumeric):
-		return afterBlank && (p.opts.Guided && p.last.habit != resuming || !p.code() && bytes.HasSuffix(p.fragment, []byte(" ")))
-	case afterBlank && (!listed || k >= phraseSize && alphanumeric(firstRune(text[k:]))):
+		return afterBlank && (p.opts.Guided && p.last.habit != resuming || !p.code() && (bytes.HasSuffix(p.fragment, []byte(" ")) || bytes.ContainsRune([]byte(" #"), firstRune(text[k:]))))
+	case afterBlank && bytes.Contains(p.lookBack(), text[:min(k+1, len(text))]) && !scan.Blank(firstLine(text[k:])):
+		return true // earlier lines begin so and go on
+	case afterBlank && (!listed || k >= phraseSize && (alphanumeric(firstRune(text[k:])) || p.opts.Guided)):
 		return true
 	}
 	return p.last.habit == repeating && p.opts.Guided || p.cutMidWord() && !scan.Blank(firstLine(text[k:])) && p.uses(lastWord(p.before), true) > 1

@@ -83,10 +83,16 @@ func (p *proseSeam) blanks(n, at int) layer {
 		l.needs = fits // only a row can fit, and a blank line would cut it off from its table
 	case p.remarks >= 2:
 		l.needs = restarts
-	case scan.Blank(p.fragment) || len(p.fragment) >= chanceSize:
+	case scan.Blank(p.fragment) || len(p.fragment) >= chanceSize || at == 0 && p.repeatsAbove(p.head[n:]):
 		l.needs = proven
 	}
 	return l
+}
+
+// repeatsAbove reports whether text begins with a good stretch of the last whole line, where the cut one did not.
+func (p *proseSeam) repeatsAbove(text []byte) bool {
+	above := p.before[p.at.previous.start:p.at.previous.end]
+	return commonPrefix(above, text) >= 2*chanceSize && !bytes.HasPrefix(text, p.fragment)
 }
 
 // rowFollows reports whether text begins with a row, and has enough after it to show that the row heads no table.
