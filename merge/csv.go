@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
@@ -106,9 +105,8 @@ func (c *csvDoc) endRecord(m *merger) {
 	case c.record.Delimiters == 0 && scan.Blank(line):
 		c.tail.blank = true
 	case c.tail.fenced || c.isAside(line, c.record, c.tail) || c.tail.aside && c.record.Fields() != c.columns:
-		_, fenced := fence.Parse(line)
-		c.tail.aside, c.tail.fenced = true, c.tail.fenced || fenced
-		if !m.bare() && m.wrapper.Len == 0 && !m.wanting(m.records.count) && (c.tail.fenced || c.pos-c.settled > maxSignOff) {
+		c.tail.aside, c.tail.fenced = true, c.tail.fenced || isFence(line)
+		if !m.strips() && !m.wanting(m.records.count) && (c.tail.fenced || c.pos-c.settled > maxSignOff) {
 			m.handOver(c.settled)
 		}
 	case c.record.Fields() != c.columns:
@@ -140,7 +138,7 @@ func (c *csvDoc) isAside(line []byte, s scan.CSV, tail csvTail) bool {
 		(s.Delimiters > 2 || !c.tight || scan.Tight(line) > 0) {
 		return false
 	}
-	if _, ok := fence.Parse(line); ok {
+	if isFence(line) {
 		return true
 	}
 	loose := scan.Tight(line) == 0 && (c.tight || s.Delimiters == 0)

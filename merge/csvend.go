@@ -11,9 +11,9 @@ import (
 
 // finish judges what is held: at most one ragged row, then either a last row without its line end or a trailer.
 func (c *csvDoc) finish(m *merger, d *Document) (int, error) {
-	last := m.buf[c.start:]
-	trailing := c.tail.aside || c.endsAside(m.buf)
-	hasRow := !scan.Blank(last) && !c.tail.fenced && !c.endsAside(m.buf) && (!c.tail.aside || c.record.Fields() == c.columns)
+	last, lastAside := m.buf[c.start:], c.endsAside(m.buf)
+	trailing := c.tail.aside || lastAside
+	hasRow := !scan.Blank(last) && !c.tail.fenced && !lastAside && (!c.tail.aside || c.record.Fields() == c.columns)
 	end, fault := c.settled, c.ragged
 	ragged := func(row span, fields int, isLast bool) error {
 		place, message := "row "+strconv.Itoa(d.Records+1), c.raggedMessage(fields)

@@ -204,10 +204,6 @@ func (t *csvRows) peel(r *rowSeam, text []byte) layer {
 	return layer{size: len(text) - len(bytes.TrimLeft(text, " ")), needs: never}
 }
 
-func hasBlankLine(text []byte) bool {
-	return bytes.Contains(text, []byte("\n\n")) || bytes.Contains(text, []byte("\n\r\n"))
-}
-
 // quotesFence reports whether a fence is inside a value: the quoted field that it would join has its other half.
 func (t *csvRows) quotesFence(text []byte, f fence.Fence) bool {
 	if !t.under.Quoted() {

@@ -27,7 +27,3 @@ var (
 	// ErrTooDeep means that JSON is nested deeper than MaxDepth.
 	ErrTooDeep = errors.New("JSON is nested too deeply")
 )
-
-func isIncomplete(err error) bool { return errors.Is(err, ErrIncomplete) }
-
-func isMalformed(err error) bool { return errors.Is(err, ErrMalformed) }

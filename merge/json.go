@@ -25,7 +25,7 @@ type jsonDoc struct {
 	short   bool // an array was closed with too few, so what follows it is held
 	elided  bool // the latest element is a string that stands for more
 	fault   int  // the offset of a byte that cannot stand where it does, or 0
-	surplus int  // closing brackets owed to a wrapper that was left out
+	surplus bool // a closing brace is due for a wrapper that was left out
 	keys    outline
 	spare   [3]scan.JSON // for trying readings, kept since deep ones are dear to make
 }

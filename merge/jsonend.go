@@ -25,7 +25,7 @@ func (j *jsonDoc) finish(m *merger, d *Document) (int, error) {
 		d.Records = 1
 	}
 	trailer := m.buf[end:]
-	for range j.surplus {
+	if j.surplus {
 		trailer = bytes.TrimPrefix(trailer[scan.Space(trailer):], []byte("}"))
 	}
 	switch {
@@ -33,7 +33,7 @@ func (j *jsonDoc) finish(m *merger, d *Document) (int, error) {
 		return len(m.buf), fmt.Errorf("%w: more JSON follows the value, after byte %d", ErrMalformed, end)
 	case j.lines && m.bare() && !m.satisfied(d.Records) && isPlaceholder(bytes.TrimPrefix(trailer, []byte("\n"))):
 		return 0, fmt.Errorf("%w: %s is a placeholder", ErrIncomplete, j.place(m))
-	case j.surplus > 0:
+	case j.surplus:
 		d.SignOff = string(m.buf[end:])
 		return end, nil
 	case j.lines:
@@ -69,7 +69,7 @@ func (j *jsonDoc) paused(m *merger) bool {
 	if rest = rest[scan.Space(rest):]; len(rest) == 0 || rest[0] == '`' {
 		return true
 	}
-	line, _ := scan.Line(rest)
+	line := firstLine(rest)
 	comment := bytes.HasPrefix(line, []byte("/")) && !bytes.ContainsAny(rest, `{"`)
 	return j.live.Between() && (comment || line[0] == '.' || scan.Placeholder(bytes.TrimRight(line, "]},\r\n ")))
 }

@@ -71,7 +71,7 @@ func (t *jsonRows) listKey() []byte {
 // opener returns the layer of a fresh array or wrapper object, up to where its records begin.
 func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
 	if key := t.listKey(); len(key) > 0 && bytes.HasPrefix(text, key) && r.rest(text).state == broken {
-		n := len(key) + len(text[len(key):]) - len(bytes.TrimLeft(text[len(key):], ": \t\r\n"))
+		n := len(text) - len(bytes.TrimLeft(text[len(key):], ": \t\r\n"))
 		if n < len(text) && text[n] == '[' {
 			return layer{size: n + 1, needs: never}
 		}
@@ -108,7 +108,7 @@ func (t *jsonRows) opener(r *rowSeam, j *jsonDoc, text []byte) layer {
 		case s.List == t.depth && s.Pointer(text, s.List-1) == want, s.List == 1:
 			return layer{size: s.Pos, needs: restarts}
 		case t.depth == 1 && s.List == 2 && s.Stack[0].Count == 0 && r.samples().foreign(t.cells(text[:limit])):
-			return layer{size: s.Pos, needs: never, then: func() { j.surplus = 1 }}
+			return layer{size: s.Pos, needs: never, then: func() { j.surplus = true }}
 		}
 	}
 	if !t.members {

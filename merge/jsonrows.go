@@ -68,12 +68,6 @@ func (t *jsonRows) onNewLine(text []byte) bool {
 	return scan.Blank(text) || bytes.IndexByte(t.before[end:], '\n') >= 0 || blankLines(text) > 0
 }
 
-// trimEnd drops the white space that text ends in, or as much of it as any indentation has.
-func trimEnd(text []byte) []byte {
-	from := max(len(text)-maxQuote, 0)
-	return text[:from+len(bytes.TrimRight(text[from:], " \t\r\n"))]
-}
-
 func (t *jsonRows) next(text []byte) piece {
 	s := t.trial
 	t.from.CopyTo(s)
@@ -118,7 +112,7 @@ func (t *jsonRows) read(s *scan.JSON, text []byte) piece {
 		after = after[scan.Space(after):]
 		p.unsound = len(after) > 0 && bytes.IndexByte([]byte(",]}"), after[0]) >= 0
 	default:
-		p.unsound = t.final && !t.cut && len(text) < maxWindow
+		p.unsound = t.stops() && len(text) < maxWindow
 	}
 	return p
 }

@@ -101,7 +101,7 @@ func (p *proseSeam) newBlock(text []byte) reading {
 		}
 	case fenced && !spaced && p.at.fence.Len > 0 && f.Closes(p.at.fence) && cut[len(cut)-1] != f.Char:
 		return r
-	case p.at.fence.Len > 0 || p.code():
+	case p.code():
 		return p.nextStatement(cut, text)
 	case level > 0 && !spaced && cut[len(cut)-1] != '#' && (level > 1 || ended):
 		if hasBlankLine(p.lookBack()) {
@@ -136,11 +136,6 @@ func (p *proseSeam) bareMarker(cut []byte) bool {
 
 // plainFence reports whether a fence has no more than a language after it, unlike marks inside a line of code.
 func plainFence(f fence.Fence) bool { return !strings.ContainsAny(f.Info, ` "()`) }
-
-func isFence(line []byte) bool {
-	_, ok := fence.Parse(line)
-	return ok
-}
 
 // nextItem reads a list item that follows the cut line with no line end between.
 func (p *proseSeam) nextItem(cut []byte, item scan.Item, ended bool) reading {
@@ -180,7 +175,7 @@ func (p *proseSeam) cutMidWord() bool {
 
 // nextStatement reads text that begins as both the cut line and the one above it do.
 func (p *proseSeam) nextStatement(cut, text []byte) reading {
-	above := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
+	above := bytes.TrimSpace(p.above())
 	fresh := text[indentation(text):]
 	same := min(commonPrefix(cut, fresh), commonPrefix(above, fresh))
 	left := lastRune(p.before)
@@ -205,7 +200,7 @@ func (p *proseSeam) indents(text []byte) bool {
 	}
 	comment := text[n] == '#' || text[n] == '/' || text[n] == '|'
 	near := max(n-own, own-n) <= 4 && (own > 0 && text[0] == p.fragment[0] || own == 0 && bytes.ContainsRune([]byte(":{(["), lastRune(p.fragment)))
-	return near && !comment && !innerGap.Match(p.before[max(len(p.before)-4*maxQuote, 0):]) && !innerGap.Match(text[:min(len(text), needleSize)])
+	return near && !comment && !innerGap.Match(p.nearby()) && !innerGap.Match(text[:min(len(text), needleSize)])
 }
 
 var innerGap = regexp.MustCompile(`\S(\t|   )[ \t]*[^\s#/]`)

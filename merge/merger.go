@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -157,7 +158,7 @@ func (m *merger) Partial() Document {
 
 // Finish implements [Merger].
 func (m *merger) Finish() (Document, error) {
-	if m.err != nil && !isMalformed(m.err) {
+	if m.err != nil && !errors.Is(m.err, ErrMalformed) {
 		return m.Partial(), m.err
 	}
 	c := m.settled()
@@ -179,7 +180,7 @@ func (m *merger) Finish() (Document, error) {
 	if c.doubt != nil && err != nil {
 		err = fmt.Errorf("%w; %w", c.doubt, err)
 	}
-	if isIncomplete(err) {
+	if errors.Is(err, ErrIncomplete) {
 		return m.Partial(), err
 	}
 	end = max(end, c.done)

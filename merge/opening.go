@@ -89,7 +89,7 @@ func (m *merger) detect(when moment, spent bool) {
 	case found.Format == format.CSV && (found.Confidence > 0.7 || when != midPart || spent):
 		m.beginCSV(when, spent)
 	}
-	if m.opening.active && spent {
+	if spent {
 		m.opening.active = false
 	}
 }
@@ -157,7 +157,7 @@ func (m *merger) format() format.Format {
 	if !m.opening.active && f != format.Markdown {
 		f = format.Text
 	}
-	if len(m.buf) >= format.DefaultHead && m.done >= format.DefaultHead {
+	if m.done >= format.DefaultHead {
 		m.detected = f
 	}
 	return f

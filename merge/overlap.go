@@ -95,6 +95,9 @@ func (s *seam) lookBack() []byte {
 	return s.before[max(len(s.before)-size, 0):]
 }
 
+// nearby is the end of the text before the seam, for checks too slow to run on the whole look-back.
+func (s *seam) nearby() []byte { return s.before[max(len(s.before)-4*maxQuote, 0):] }
+
 // occurrences returns where the start of text has been seen, unless that is so often that it shows nothing.
 func (s *seam) occurrences(text []byte) []int {
 	if len(text) < needleSize {
@@ -152,7 +155,8 @@ func (s *seam) boilerplate(at, k int) bool {
 
 // asked reports whether an overlap is the very echo that the writer was asked for, and is known to give.
 func (s *seam) asked(k int) bool {
-	return s.opts.Guided && s.last.habit != resuming && s.anchor() < s.done && s.anchor() == len(s.before)-k
+	at := len(s.before) - k
+	return s.mayObey() && at < s.done && at == s.anchor()
 }
 
 // echoesAnchor reports whether the part begins with the echo that was asked for.

@@ -31,10 +31,9 @@ func (p *prose) mayEnd(m *merger, line []byte) bool {
 
 // stillHeld reports whether a line that follows held ones may be more of a sign-off.
 func (p *prose) stillHeld(line []byte) bool {
-	_, fenced := fence.Parse(line)
 	_, listed := scan.ListItem(line)
 	level, _ := scan.Heading(line)
-	return !fenced && !listed && level == 0 && scan.Pipes(line) == 0 && p.live.pos-p.live.held <= scan.MaxChatter &&
+	return !isFence(line) && !listed && level == 0 && scan.Pipes(line) == 0 && p.live.pos-p.live.held <= scan.MaxChatter &&
 		(p.live.fence.Len > 0 || p.live.kind() > plainLine || scan.Chatter(line))
 }
 
@@ -58,7 +57,7 @@ func (p *prose) givesWay(m *merger) bool { return m.last.stopped && p.ending(m) 
 
 func (p *prose) finish(m *merger, d *Document) (int, error) {
 	if end := p.ending(m); end > 0 {
-		if _, fenced := fence.Parse(firstLine(m.buf[end:])); fenced {
+		if isFence(firstLine(m.buf[end:])) {
 			d.SignOff = string(m.buf[end:])
 			return end, nil
 		}
@@ -91,9 +90,4 @@ func (p *prose) finish(m *merger, d *Document) (int, error) {
 		d.Warnings = appendWarning(d.Warnings, WarnOpenFence, fmt.Sprintf("line %d", line), "the code block is never closed")
 	}
 	return end, nil
-}
-
-func firstLine(text []byte) []byte {
-	line, _ := scan.Line(text)
-	return line
 }

@@ -28,7 +28,7 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 			p.fragment[0] != '#' && !isFence(p.fragment)
 		switch {
 		case isMarkdown(f) && (p.at.wrapped || cutShort ||
-			!scan.Introduces(p.before[p.at.previous.start:p.at.previous.end]) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) &&
+			!scan.Introduces(p.above()) && !bytes.Contains(p.lookBack(), bytes.TrimSpace(line)) &&
 				p.wraps(f, rest)):
 			l.needs = doubted
 		case p.remarks == 0, p.remarks == 1:
@@ -58,7 +58,7 @@ func (p *proseSeam) fenceLayer(f fence.Fence, line, rest []byte) layer {
 
 // inSource reports whether the document is source code so far, in which a fence has no place.
 func (p *proseSeam) inSource() bool {
-	above := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
+	above := bytes.TrimSpace(p.above())
 	indented := indentation(p.fragment) > 0 || indentation(p.before[p.at.previous.start:]) > 0
 	statement := bytes.ContainsAny(above, "(={;") && !scan.Sentence(above) && !scan.Introduces(above)
 	return p.at.opener.end == 0 && p.at.kind() == plainLine && (p.named == format.Text || len(p.doc.headings) == 0) && statement &&
@@ -76,7 +76,7 @@ func (p *proseSeam) wraps(open fence.Fence, rest []byte) bool {
 			if len(after) <= maxSignOff {
 				p.more()
 			}
-			ends, signOff := p.final && !p.cut, scan.Sentence(after) && !hasBlankLine(bytes.TrimSpace(after))
+			ends, signOff := p.stops(), scan.Sentence(after) && !hasBlankLine(bytes.TrimSpace(after))
 			if ends && signOff && p.remarks < 2 && isMarkdown(open) {
 				p.wary = "the part may be a block of Markdown and a sentence, or a wrapper and a sign-off"
 				return false
@@ -112,7 +112,7 @@ func (p *proseSeam) closes(rest []byte) bool {
 	if len(rest) < 4*maxQuote || bare > 0 {
 		p.more()
 	}
-	if p.final && !p.cut {
+	if p.stops() {
 		return !inside
 	}
 	// With no end to count from, a block is known to be open again by a first fence that only a blank line follows.

@@ -52,7 +52,7 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 		wide := slices.Concat(text[:k], []byte(lineEnd(earlier)), text[:1])
 		return p.opts.Guided && (p.last.habit != resuming || len(p.doc.headings) > 0) && afterBlank && !p.code() && !scan.Blank(text) && !bytes.Contains(p.lookBack(), wide)
 	}
-	if afterBlank && len(earlier) == p.done && (p.opts.Guided && p.last.habit != resuming || k == len(text) && p.final) {
+	if afterBlank && len(earlier) == p.done && (p.mayObey() || k == len(text) && p.final) {
 		return true // it goes back to the end of the committed text
 	}
 	if len(bytes.TrimLeft(text[:k], "\r\n")) != len(p.fragment) || scan.Blank(firstLine(text[k:])) && k < phraseSize {
@@ -61,7 +61,7 @@ func (p *proseSeam) repeatsLineEnd(text []byte, k int) bool {
 	_, listed := scan.ListItem(p.fragment)
 	switch {
 	case p.code() || !bytes.ContainsFunc(p.fragment, alphanumeric):
-		return afterBlank && (p.opts.Guided && p.last.habit != resuming || !p.code() && (bytes.HasSuffix(p.fragment, []byte(" ")) || bytes.ContainsRune([]byte(" #"), firstRune(text[k:]))))
+		return afterBlank && (p.mayObey() || !p.code() && (bytes.HasSuffix(p.fragment, []byte(" ")) || bytes.ContainsRune([]byte(" #"), firstRune(text[k:]))))
 	case afterBlank && bytes.Contains(p.lookBack(), text[:min(k+1, len(text))]) && !scan.Blank(firstLine(text[k:])):
 		return true // earlier lines begin so and go on
 	case afterBlank && (!listed || k >= phraseSize && (alphanumeric(firstRune(text[k:])) || p.opts.Guided)):
@@ -94,7 +94,7 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	case marks >= k && (cut[0] == '`' || cut[0] == '~'):
 		return p.restartsFence(text, k, marks)
 	case len(firstWord(cut)) == k && !unspaced(firstRune(cut)):
-		asked := p.opts.Guided && p.last.habit != resuming && len(firstWord(text)) > k && p.uses(slices.Concat(cut, firstWord(text)), false) == 0
+		asked := p.mayObey() && len(firstWord(text)) > k && p.uses(slices.Concat(cut, firstWord(text)), false) == 0
 		return period(cut) == 0 && (asked || p.restartsWord(text, k))
 	case begins(doubled):
 		return false
@@ -102,7 +102,7 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 		return true // its indentation would stand inside the line
 	case cut[0] == '-' && k <= 3 && marks == 3 && scan.Blank(firstLine(text[3:])):
 		return bytes.HasPrefix(p.before, firstLine(text)) || begins(firstLine(text))
-	case k < 3 && commonPrefix(p.before[p.at.previous.start:p.at.previous.end], text) >= k+3 && alphanumeric(firstRune(cut)):
+	case k < 3 && commonPrefix(p.above(), text) >= k+3 && alphanumeric(firstRune(cut)):
 		return true // the line above begins just so
 	case unicode.IsDigit(firstRune(trimmed)) && len(bytes.TrimFunc(trimmed, unicode.IsDigit)) == 0:
 		item, ok := scan.ListItem(text)
@@ -110,7 +110,7 @@ func (p *proseSeam) restartsLine(text []byte, k int) bool {
 	case period(trimmed) > 0 || utf8.RuneCount(trimmed) < 3:
 		if first := firstRune(cut); first > unicode.MaxASCII && period(cut) == 0 {
 			return utf8.RuneCount(cut) > 1 || unicode.Is(unicode.Pi, first) || firstRune(text[k:]) == ' ' ||
-				p.opts.Guided && p.last.habit != resuming && inWord(first)
+				p.mayObey() && inWord(first)
 		}
 		_, listed := scan.ListItem(text)
 		return cut[k-1] == ' ' && period(cut) == 0 || listed && cut[0] != '*' || string(cut) == "**" && marks == 2
@@ -141,7 +141,7 @@ func (p *proseSeam) restartsFence(text []byte, k, marks int) bool {
 
 // reindents reports whether the indentation that was cut is written again: twice, it would be deeper than any seen or called for.
 func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool {
-	above := p.before[p.at.previous.start:p.at.previous.end]
+	above := p.above()
 	own, previous, step := indentation(text), indentation(above), p.indentStep(text)
 	_, listed := scan.ListItem(text)
 	_, underItem := scan.ListItem(above)
@@ -151,7 +151,7 @@ func (p *proseSeam) reindents(text []byte, k int, begins func([]byte) bool) bool
 	case own < len(text) && (bytes.IndexByte([]byte("})]"), text[own]) >= 0 || bytes.HasPrefix(text[own:], []byte("</")) && last != '>') &&
 		!bytes.ContainsRune([]byte("{(["), last):
 		return own == previous-step
-	case own == previous && own < len(text) && !bytes.ContainsRune([]byte(":{([>"), last) && p.opts.Guided && p.last.habit != resuming &&
+	case own == previous && own < len(text) && !bytes.ContainsRune([]byte(":{([>"), last) && p.mayObey() &&
 		!begins(slices.Concat(text[:k], text[:own])):
 		return true // it was asked to start again, and no line is as deep as both would make it
 	case own == len(text) || scan.IsSpace(text[own]) || listed || underItem || text[own] == '*':
@@ -183,8 +183,6 @@ func (p *proseSeam) indentStep(text []byte) int {
 	}
 	return step
 }
-
-func indentation(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
 
 // restartsHeading reports whether the k marks that were cut are among the marks that the part begins with.
 func (p *proseSeam) restartsHeading(k, marks int) bool {

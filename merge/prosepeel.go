@@ -45,8 +45,7 @@ func (p *proseSeam) layerAt(at int) layer {
 	}
 	if p.table != nil {
 		if n := p.table.repeatedHead(text); n > 0 {
-			if p.remarks >= 0 && p.remarks < sureRemark && p.table.rest(nil).state != open ||
-				p.remarks >= 0 && p.remarks < sureRemark && scan.Blank(p.fragment) {
+			if p.remarks >= 0 && p.remarks < sureRemark && (p.table.rest(nil).state != open || scan.Blank(p.fragment)) {
 				return layer{} // prose before it makes it a second table
 			}
 			return layer{size: n, needs: doubted}
@@ -91,7 +90,7 @@ func (p *proseSeam) blanks(n, at int) layer {
 
 // repeatsAbove reports whether text begins with a good stretch of the last whole line, where the cut one did not.
 func (p *proseSeam) repeatsAbove(text []byte) bool {
-	above := p.before[p.at.previous.start:p.at.previous.end]
+	above := p.above()
 	return commonPrefix(above, text) >= 2*chanceSize && !bytes.HasPrefix(text, p.fragment)
 }
 

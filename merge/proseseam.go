@@ -102,6 +102,9 @@ func (p *proseSeam) startsOver(text []byte) bool {
 	return commonPrefix(start, text) >= max(len(firstLine(start)), phraseSize)
 }
 
+// above returns the last whole line that is not blank.
+func (p *proseSeam) above() []byte { return p.before[p.at.previous.start:p.at.previous.end] }
+
 // lastItem returns the list item that the text before the seam ends in.
 func (p *proseSeam) lastItem() scan.Item {
 	if item, ok := scan.ListItem(p.fragment); ok {
@@ -135,7 +138,7 @@ func (p *proseSeam) reworded(text []byte) reading {
 	if start > p.at.line {
 		r.skip = indentation(text)
 	}
-	previous := bytes.TrimSpace(p.before[p.at.previous.start:p.at.previous.end])
+	previous := bytes.TrimSpace(p.above())
 	switch {
 	case same == len(old) && same >= phraseSize && bytes.ContainsFunc(old, inWord) && !p.habitual(fresh, same):
 		return r // only the indentation differs

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
@@ -51,8 +50,7 @@ func (s *seam) cued(line []byte) int {
 func (s *seam) setOff(text, line []byte) bool {
 	rest := text[len(line):]
 	next := s.line(rest)
-	_, fenced := fence.Parse(next)
-	return (fenced || scan.Blank(next)) && !scan.Blank(rest[len(next):])
+	return (isFence(next) || scan.Blank(next)) && !scan.Blank(rest[len(next):])
 }
 
 // ellipsis returns the layer of dots, or of a bracketed label, by which a writer shows that it is going on.
@@ -78,15 +76,10 @@ func (s *seam) ellipsis(text []byte, code bool) layer {
 // usesEllipses reports whether the document has its own ellipses directly before words.
 func (s *seam) usesEllipses(mark, after []byte) bool {
 	for _, text := range [][]byte{s.lookBack(), after[:min(len(after), firstWindow/2)]} {
-		for {
-			i := bytes.Index(text, mark)
-			if i < 0 {
-				break
-			}
-			if inWord(lastRune(text[:i])) && inWord(firstRune(text[i+len(mark):])) {
+		for at := range offsets(text, mark) {
+			if inWord(lastRune(text[:at])) && inWord(firstRune(text[at+len(mark):])) {
 				return true
 			}
-			text = text[i+len(mark):]
 		}
 	}
 	return false
@@ -107,12 +100,6 @@ func (s *seam) label(text []byte) int {
 		return 0 // the document has such labels of its own
 	}
 	return end + min(indentation(text[end:]), 1)
-}
-
-// lastLine returns the end of the line that text ends in.
-func lastLine(text []byte) []byte {
-	text = text[max(len(text)-maxQuote, 0):]
-	return text[bytes.LastIndexByte(text, '\n')+1:]
 }
 
 // dataRemark returns the layer of a line that talks about CSV or JSON. Spaced says that the data has blank lines of its own.

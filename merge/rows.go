@@ -58,7 +58,7 @@ func (r *rowSeam) ended(p piece) piece {
 	if p.state == open || p.state == full {
 		r.more()
 	}
-	if p.state == full && r.final && !r.cut {
+	if p.state == full && r.stops() {
 		p.state = whole
 	}
 	return p
@@ -150,24 +150,23 @@ func (r *rowSeam) goingOn(text []byte, exact piece) reading {
 	if len(r.fragment) > maxSampled {
 		return found
 	}
-	cells := r.joined(text, exact)
+	cells, own := r.joined(text, exact), r.table.cells(r.fragment)
 	if r.interrupts(text) {
 		return found.doubt("a sentence begins inside the cut word")
 	}
-	if own := r.table.cells(r.fragment); len(own) > 1 && repeatsKey(cells, len(own)-1) &&
+	if len(own) > 1 && repeatsKey(cells, len(own)-1) &&
 		!slices.ContainsFunc(r.samples().rows, func(row []cell) bool { return repeatsKey(row, len(row)) }) {
 		return found.doubt("the part gives a key of the cut record again")
 	}
 	if r.samples().foreign(cells) {
 		found.rank = odd
 	}
-	if !scan.Blank(r.fragment) && len(text) == len(r.head) && !scan.Blank(lastLine(r.fragment)) {
+	if len(text) == len(r.head) && !scan.Blank(lastLine(r.fragment)) {
 		found.habit = resuming
 	}
 	if left, right := lastWord(r.fragment), firstWord(text); len(right) < len(text) && r.pairsWords(left, right) {
 		found.insert, found.reason = " ", missingSpace
 	}
-	own := r.table.cells(r.fragment)
 	if len(own) > 1 {
 		return found // the record's place was settled before the cut
 	}

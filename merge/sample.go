@@ -138,12 +138,12 @@ func (s *sample) foreign(cells []cell) bool {
 	return len(s.rows) > 0 && 2*unknown > len(cells)
 }
 
-// oddness scores how unlike the rows a record is; below zero it is just what was expected.
+// oddness scores how unlike the rows a record is. One that has the next number is not odd at all.
 func (s *sample) oddness(cells []cell, whole bool) int {
 	score := s.strangeness(cells, whole)
 	if n, ok := leadingNumber(cells); ok && (whole || len(cells) > 1) && s.serial() && !s.foreign(cells) {
 		if last, _ := leadingNumber(s.rows[len(s.rows)-1]); n == last+1 {
-			return min(score, 0)
+			return 0
 		}
 		score += min(1+len(s.rows), 3)
 	}

@@ -161,6 +161,12 @@ func (s *seam) exact() reading {
 	return reading{keep: len(s.before), rank: fits, reason: "goes on from the cut"}
 }
 
+// stops reports whether the head is a whole part, at whose end the writer stopped by itself.
+func (s *seam) stops() bool { return s.final && !s.cut }
+
+// mayObey reports whether the writer was told where to begin, and has not been seen to go on from the cut instead.
+func (s *seam) mayObey() bool { return s.opts.Guided && s.last.habit != resuming }
+
 // more asks for a longer head, if there can be one.
 func (s *seam) more() {
 	s.short = s.short || !s.final && len(s.head) < maxWindow
@@ -173,13 +179,4 @@ func (s *seam) line(text []byte) []byte {
 		s.more()
 	}
 	return line
-}
-
-// blankLines returns the length of the empty lines that text begins with.
-func blankLines(text []byte) int {
-	n := scan.Space(text)
-	for n > 0 && text[n-1] != '\n' {
-		n--
-	}
-	return n
 }

@@ -80,7 +80,7 @@ func (s *seam) spacesNumber(text []byte) bool {
 	if s.last.keepsSpaces || len(word) < 3 || len(word) == len(text) && numberFirst || !numberFirst && !unicode.IsDigit(firstRune(text)) {
 		return false
 	}
-	recent, apart := s.before[max(len(s.before)-4*maxQuote, 0):], false
+	recent, apart := s.nearby(), false
 	for at := range offsets(recent, word) {
 		left, right := recent[:at], recent[at+len(word):]
 		near, beyond, other := firstRune(right), firstRune(right[min(len(right), 1):]), lastRune(left)

@@ -33,8 +33,7 @@ func (m *merger) trail(end int, d *Document) int {
 
 // isPlaceholder reports whether a trailer stands for records that were not written.
 func isPlaceholder(trailer []byte) bool {
-	space := scan.Space(trailer)
-	line, _ := scan.Line(trailer[space:])
+	line := firstLine(trailer[scan.Space(trailer):])
 	dotted := bytes.Contains(line, []byte("...")) || bytes.Contains(line, []byte("…"))
 	return scan.Placeholder(line) && dotted || blankLines(trailer) == 0 && (dotted || scan.Placeholder(line) || mentions(line, elisions))
 }
@@ -58,13 +57,4 @@ func closeFence(text []byte, f fence.Fence) string {
 		return f.Closer() + "\n"
 	}
 	return "\n" + f.Closer() + "\n"
-}
-
-// lineEnd returns what ends the last line of text in the document's own style.
-func lineEnd(text []byte) string {
-	recent := text[max(len(text)-maxQuote, 0):]
-	if i := bytes.LastIndexByte(recent, '\n'); i > 0 && recent[i-1] == '\r' && !bytes.HasSuffix(text, []byte("\r")) {
-		return "\r\n"
-	}
-	return "\n"
 }

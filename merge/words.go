@@ -144,7 +144,7 @@ func (s *seam) interrupts(text []byte) bool {
 		!unicode.IsUpper(firstRune(right)) || !bytes.HasPrefix(text[len(right):], []byte(" ")) || s.uses(slices.Concat(left, right), true) > 0 {
 		return false
 	}
-	recent := s.before[max(len(s.before)-4*maxQuote, 0):]
+	recent := s.nearby()
 	return s.loneSentence(text) || len(text) >= phraseSize && bytes.Contains(recent, text[:phraseSize]) && !s.pairsWords(left, right)
 }
 
@@ -161,13 +161,13 @@ func (s *seam) loneSentence(text []byte) bool {
 	}
 	s.more()
 	worded := bytes.Count(line, []byte(" ")) >= 2 || unspaced(firstRune(line))
-	return s.final && !s.cut && worded && (scan.Blank(text[len(line):]) || declines(line))
+	return s.stops() && worded && (scan.Blank(text[len(line):]) || declines(line))
 }
 
 // stutters reports whether the document has the same word twice in a row.
 func (s *seam) stutters() bool {
 	var previous []byte
-	for word := range bytes.FieldsSeq(s.before[max(len(s.before)-4*maxQuote, 0):]) {
+	for word := range bytes.FieldsSeq(s.nearby()) {
 		if len(firstWord(word)) > 1 && bytes.Equal(firstWord(word), previous) {
 			return true
 		}
