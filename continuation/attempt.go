@@ -59,7 +59,7 @@ func (g *generation) attempt() *Error {
 		g.counted++
 	}
 	g.record(x.step)
-	g.report(x.committed, reply, err)
+	g.report(reply, err)
 	return nil
 }
 

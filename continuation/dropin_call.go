@@ -85,7 +85,7 @@ func (d *dropIn) watchDeadline() {
 	}
 }
 
-func (d *dropIn) onReply(a Attempt, _ int, reply *responses.Reply, err error) error {
+func (d *dropIn) onReply(a Attempt, reply *responses.Reply, err error) error {
 	if a.Number == 1 {
 		d.opening = reply
 		if d.uncut = !d.mayBeCut(a, err); d.uncut {

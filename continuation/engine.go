@@ -159,7 +159,7 @@ func (g *generation) record(s step) {
 }
 
 // report tells the hooks and the front of the latest attempt. The checkpoint goes first, as it is what was paid for.
-func (g *generation) report(offset int, reply *responses.Reply, err error) {
+func (g *generation) report(reply *responses.Reply, err error) {
 	a := lastOf(g.steps).Attempt
 	if g.req.OnCheckpoint != nil {
 		if err := g.req.OnCheckpoint(g.checkpoint()); err != nil {
@@ -176,7 +176,7 @@ func (g *generation) report(offset int, reply *responses.Reply, err error) {
 		}
 	}
 	if g.out.reply != nil {
-		g.out.note(g.out.reply(a, offset, reply, err))
+		g.out.note(g.out.reply(a, reply, err))
 	}
 	if g.out.attempt != nil {
 		g.out.note(g.out.attempt(a))

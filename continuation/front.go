@@ -19,9 +19,7 @@ type front struct {
 	// attempt gets each attempt as it ends.
 	attempt func(Attempt) error
 	// reply is called just before attempt, with what the provider returned, either of which may be nil.
-	// Offset is the size of the committed text when the attempt began: the document goes on from there with the
-	// uncommitted end of the part before, unless the seam replaced it, and then this reply's text, less Seam.Removed.
-	reply func(a Attempt, offset int, reply *responses.Reply, err error) error
+	reply func(a Attempt, reply *responses.Reply, err error) error
 
 	// plainFirst keeps the first request from streaming, so that its reply can be handed to the caller as it is.
 	plainFirst bool

@@ -20,7 +20,6 @@ type CSV struct {
 	Delimiter  byte
 	Delimiters int  // seen outside quotes
 	Stray      bool // text follows a closing quote
-	Bare       bool // a quote stands inside an unquoted field
 	state      csvState
 }
 
@@ -95,7 +94,6 @@ func (s *CSV) step(c byte) (end bool) {
 	case s.state == fieldStart && c == ' ':
 	default:
 		s.Stray = s.Stray || s.state >= quoteSeen
-		s.Bare = s.Bare || c == '"'
 		s.state = unquoted
 	}
 	return false

@@ -62,7 +62,6 @@ type JSON struct {
 	Stack    []Frame
 	Pos      int  // offset of the next byte
 	List     int  // depth of the outermost open array, or 0
-	Deepest  int  // greatest depth reached
 	ValueEnd int  // end of the latest value at any depth
 	Every    bool // report every value, also inside the elements of List
 
@@ -223,7 +222,6 @@ func (s *JSON) begin(c byte) Event {
 			return TooDeep
 		}
 		s.Stack = append(s.Stack, Frame{Array: c == '['})
-		s.Deepest = max(s.Deepest, len(s.Stack))
 		s.state = wantKeyOrEnd
 		if c == '[' {
 			s.state = wantValueOrEnd

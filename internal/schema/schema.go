@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"github.com/tidwall/gjson"
 
 	"github.com/unabridged-go/unabridged/internal/textfile"
 )
@@ -98,9 +97,7 @@ func (s *Schema) Validate(document []byte) error {
 
 func read(raw []byte) (text []byte, tree any, err error) {
 	if text, _, err = textfile.Decode(raw); err == nil {
-		if value := gjson.ParseBytes(text); gjson.ValidBytes(text) && unwrap(value).Raw != value.Raw {
-			text = []byte(unwrap(value).Raw)
-		}
+		text = unwrapped(text)
 		err = unmarshal(text, &tree)
 	}
 	if err != nil {
