@@ -157,9 +157,8 @@ func (t *task) constrain(own json.RawMessage) (err error) {
 		if t.schema, err = schema.Compile(own); err != nil {
 			return fmt.Errorf("Request.Schema: %w", err)
 		}
-		raw := t.schema.JSON()
 		t.textFormat = gjson.Parse(fmt.Sprintf(`{"type":"json_schema","name":"document","strict":%t,"schema":%s}`,
-			schema.IsStrict(raw), compact(raw)))
+			t.schema.IsStrict(), compact(t.schema.JSON())))
 		if t.body, err = sjson.SetRawBytes(t.body, "text.format", []byte(t.textFormat.Raw)); err != nil {
 			return fmt.Errorf("Request.Params.Text: %w", err)
 		}

@@ -116,6 +116,10 @@ func TestCompileRefuses(t *testing.T) {
 }
 
 func TestIsStrict(t *testing.T) {
+	accepted := func(raw string) bool {
+		s, err := Compile([]byte(raw))
+		return err == nil && s.IsStrict()
+	}
 	holding := func(property string) string {
 		return `{"type":"object","properties":{"a":` + property + `},"required":["a"],"additionalProperties":false}`
 	}
@@ -139,7 +143,7 @@ func TestIsStrict(t *testing.T) {
 		holding(`{"anyOf":[{"$ref":"#"},{"type":"null"}]}`),
 		holding(`{"type":"array","items":` + person + `}`),
 	} {
-		assert.True(t, IsStrict([]byte(s)), shorten(s))
+		assert.True(t, accepted(s), shorten(s))
 	}
 	for _, s := range []string{
 		`{`, `true`, people, nested(11), enum(1001, 4), enum(251, 60), `{"type":"array","items":` + person + `}`,
@@ -148,6 +152,6 @@ func TestIsStrict(t *testing.T) {
 		holding(`{"type":"string","format":"uri"}`), holding(`{"type":"string","not":{}}`),
 		holding(`{"oneOf":[{"type":"string"}]}`), holding(`{"$ref":"#","description":"x"}`),
 	} {
-		assert.False(t, IsStrict([]byte(s)), shorten(s))
+		assert.False(t, accepted(s), shorten(s))
 	}
 }

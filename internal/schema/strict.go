@@ -25,17 +25,11 @@ var (
 	strictFormats = strings.Fields("date-time time date duration email hostname ipv4 ipv6 uuid")
 )
 
-// IsStrict says whether OpenAI's strict mode would accept a schema. In doubt it says no,
+// IsStrict says whether OpenAI's strict mode would accept the schema. In doubt it says no,
 // since a schema that is sent without strict is still validated here.
-func IsStrict(raw []byte) bool {
-	return checkStrict(raw) == nil
-}
+func (s *Schema) IsStrict() bool { return s.checkStrict() == nil }
 
-func checkStrict(raw []byte) error {
-	s, err := Compile(raw)
-	if err != nil {
-		return err
-	}
+func (s *Schema) checkStrict() error {
 	if root := s.root.schema; root.Type != "object" || root.AnyOf != nil {
 		return errors.New("the root must be an object")
 	}
