@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -61,15 +62,7 @@ func (l *lines) record(delimiter byte) (record, error) {
 
 // cells returns a record's values. Unlike scan.Cells it keeps the blanks inside quotes, and those outside unless told to trim.
 func cells(text []byte, delimiter byte, trim bool) []string {
-	var values []string
-	all := strings.TrimRight(string(text), "\r\n")
-	s, start := scan.CSV{Delimiter: delimiter}, 0
-	for i := range len(all) {
-		if s.Scan(text[i : i+1]); s.Delimiters > len(values) {
-			values, start = append(values, unquote(all[start:i], trim)), i+1
-		}
-	}
-	return append(values, unquote(all[start:], trim))
+	return scan.Split(bytes.TrimRight(text, "\r\n"), delimiter, func(cell string) string { return unquote(cell, trim) })
 }
 
 var unescape = strings.NewReplacer(`""`, `"`, "\r\n", "\n").Replace

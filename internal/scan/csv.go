@@ -100,20 +100,23 @@ func (s *CSV) step(c byte) (end bool) {
 }
 
 // Cells returns a record's values without padding or quotes. The last may be unfinished.
-func Cells(record []byte, delimiter byte) []string {
+func Cells(record []byte, delimiter byte) []string { return Split(record, delimiter, unquote) }
+
+// Split returns what value makes of each of a record's cells, which it gets as they are written.
+func Split(record []byte, delimiter byte, value func(cell string) string) []string {
 	text := string(record)
 	cells := make([]string, 0, strings.Count(text, string(delimiter))+1)
 	s, start := CSV{Delimiter: delimiter}, 0
 	for i := range len(text) {
 		if s.step(text[i]) {
-			return append(cells, unquote(text[start:i]))
+			return append(cells, value(text[start:i]))
 		}
 		if s.Delimiters > len(cells) {
-			cells = append(cells, unquote(text[start:i]))
+			cells = append(cells, value(text[start:i]))
 			start = i + 1
 		}
 	}
-	return append(cells, unquote(text[start:]))
+	return append(cells, value(text[start:]))
 }
 
 func unquote(cell string) string {
