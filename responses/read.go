@@ -161,7 +161,7 @@ func (x *exchange) deliver(kind string, data []byte) error {
 	if s.Error != nil || s.Final != nil {
 		return nil
 	}
-	if !x.started && x.req.OnStart != nil && (s.Head != nil || kind == "response.output_text.delta") {
+	if !x.started && x.req.OnStart != nil && (s.Head != nil || kind == wire.TextDelta) {
 		if err := x.start(x.newReply(s.Partial())); err != nil {
 			return err
 		}

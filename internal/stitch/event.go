@@ -13,7 +13,7 @@ import (
 const (
 	itemAdded       = "response.output_item.added"
 	partAdded       = "response.content_part.added"
-	textDelta       = "response.output_text.delta"
+	textDelta       = wire.TextDelta
 	annotationAdded = "response.output_text.annotation.added"
 	textDone        = "response.output_text.done"
 	partDone        = "response.content_part.done"
@@ -44,18 +44,16 @@ func ofResponse(kind string) bool { return strings.HasPrefix(kind, "response.") 
 // read notes an event in the item that it speaks of.
 func (t *turn) read(kind, data string) event {
 	e := event{kind: kind, data: data, gate: gateOrder}
-	switch kind {
-	case "error", "response.error", "response.completed", "response.incomplete", "response.failed", "response.cancelled", "response.done":
+	switch {
+	case wire.IsError(kind) || wire.IsTerminal(kind):
 		e.gate = gateEnd
 		return e
-	case "response.created", "response.queued", "response.in_progress":
+	case wire.IsHead(kind):
 		return e
-	}
-	if !ofResponse(kind) {
+	case !ofResponse(kind):
 		e.gate = gateNone
 		return e
 	}
-
 	role := wire.RoleAnswer
 	if e.item = t.itemOf(kind, data); e.item != nil {
 		role = e.item.role

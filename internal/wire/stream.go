@@ -9,8 +9,6 @@ import (
 	"strings"
 )
 
-const textDelta = "response.output_text.delta"
-
 // Stream adds a stream's events up to a response. The zero value is ready for use.
 type Stream struct {
 	// Head is the latest response that an event other than a terminal one carried, if any did.
@@ -45,7 +43,7 @@ func (s *Stream) Add(name, data []byte) (kind string, err error) {
 		s.kind = string(e.kind)
 	}
 	switch {
-	case s.kind == "error" || s.kind == "response.error" || (e.failed && !strings.HasPrefix(s.kind, "response.")):
+	case IsError(s.kind) || (e.failed && !strings.HasPrefix(s.kind, "response.")):
 		s.known, s.Error = true, cmp.Or(s.Error, ParseError(data), &Error{Message: validText(data)})
 		return cmp.Or(s.kind, "error"), nil
 	case e.chat:
@@ -58,26 +56,24 @@ func (s *Stream) Add(name, data []byte) (kind string, err error) {
 	return s.kind, s.apply(&e)
 }
 
-func isHeartbeat(kind string) bool { return kind == "keepalive" || kind == "ping" }
-
 func (s *Stream) apply(e *event) error {
-	switch s.kind {
-	case textDelta:
+	switch {
+	case s.kind == TextDelta:
 		if e.badDelta {
 			return fmt.Errorf("%w: a text delta is not a string", ErrShape)
 		}
 		if s.inAnswer(e) {
 			s.text = appendDecoded(s.text, e.delta)
 		}
-	case "response.refusal.delta":
+	case s.kind == "response.refusal.delta":
 		s.refusal = appendDecoded(s.refusal, e.delta)
-	case "response.output_item.added":
+	case s.kind == "response.output_item.added":
 		s.setItem(e, false)
-	case "response.output_item.done":
+	case s.kind == "response.output_item.done":
 		s.setItem(e, true)
-	case "response.created", "response.queued", "response.in_progress":
+	case IsHead(s.kind):
 		s.Head = e.ownResponse()
-	case "response.completed", "response.incomplete", "response.failed", "response.cancelled", "response.done":
+	case IsTerminal(s.kind):
 		return s.end(e)
 	}
 	return nil
