@@ -7,7 +7,7 @@ require (
 	github.com/google/jsonschema-go v0.4.3
 	github.com/jszwec/csvutil v1.10.0
 	github.com/lmittmann/tint v1.2.1
-	github.com/openai/openai-go/v3 v3.111.0
+	github.com/openai/openai-go/v3 v3.50.0
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/gjson v1.20.6
 	github.com/tidwall/sjson v1.2.5
@@ -18,7 +18,6 @@ require (
 )
 
 require (
-	github.com/coder/websocket v1.8.15 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/pretty v1.3.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect

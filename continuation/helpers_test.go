@@ -68,7 +68,7 @@ func essay(sections int) string {
 
 func serviceAt(url string, opts ...option.RequestOption) *oai.ResponseService {
 	return new(oai.NewResponseService(append([]option.RequestOption{
-		option.WithBaseURL(url), option.WithAPIKey(testKey), option.WithMaxRetryDelay(10 * time.Millisecond),
+		option.WithBaseURL(url), option.WithAPIKey(testKey), option.WithMiddleware(retryAtOnce),
 	}, opts...)...))
 }
 
@@ -237,4 +237,13 @@ func (l line) send(w http.ResponseWriter, n int, request []byte) {
 	fmt.Fprintf(w, "data: {\"type\":\"response.created\",\"response\":{%s,\"status\":\"in_progress\"}}\n\n", head)
 	fmt.Fprintf(w, "data: {\"type\":\"response.output_text.delta\",\"delta\":%s}\n\n", text)
 	fmt.Fprintf(w, "data: {\"type\":\"response.completed\",\"response\":{%s}}\n\n", response)
+}
+
+// retryAtOnce spares the tests openai-go's pause before a retry, unless the server names one.
+func retryAtOnce(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	res, err := next(req)
+	if err == nil && res.StatusCode >= http.StatusBadRequest && res.Header.Get("Retry-After")+res.Header.Get("Retry-After-Ms") == "" {
+		res.Header.Set("Retry-After-Ms", "0")
+	}
+	return res, err
 }

@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/openai/openai-go/v3/option"
 	oai "github.com/openai/openai-go/v3/responses"
@@ -31,7 +30,7 @@ func service(t testing.TB, handler http.HandlerFunc, opts ...option.RequestOptio
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return new(oai.NewResponseService(append([]option.RequestOption{
-		option.WithBaseURL(server.URL), option.WithAPIKey(apiKey), option.WithMaxRetryDelay(time.Millisecond),
+		option.WithBaseURL(server.URL), option.WithAPIKey(apiKey), option.WithMiddleware(retryAtOnce),
 	}, opts...)...))
 }
 
@@ -113,4 +112,13 @@ func send(ctx context.Context, t *testing.T, p *responses.Provider, req response
 func ask(t *testing.T, handler http.HandlerFunc, req responses.Request) (*responses.Reply, error) {
 	t.Helper()
 	return send(t.Context(), t, responses.NewProvider(service(t, handler), nil), req)
+}
+
+// retryAtOnce spares the tests openai-go's pause before a retry, unless the server names one.
+func retryAtOnce(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	res, err := next(req)
+	if err == nil && res.StatusCode >= http.StatusBadRequest && res.Header.Get("Retry-After")+res.Header.Get("Retry-After-Ms") == "" {
+		res.Header.Set("Retry-After-Ms", "0")
+	}
+	return res, err
 }

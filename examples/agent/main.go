@@ -73,9 +73,7 @@ func converse(ctx context.Context, loop *continuation.Loop, log *slog.Logger) (r
 			if err != nil {
 				output = "Error: " + err.Error() // the model can correct its call
 			}
-			item := oai.ResponseInputItemParamOfFunctionCallOutput(output)
-			item.OfFunctionCallOutput.CallID = openai.String(call.CallID)
-			outputs = append(outputs, item)
+			outputs = append(outputs, oai.ResponseInputItemParamOfFunctionCallOutput(call.CallID, output))
 		}
 		req.Params.PreviousResponseID = openai.String(res.ResponseID)
 		req.Params.Input = oai.ResponseNewParamsInputUnion{OfInputItemList: outputs}
