@@ -50,6 +50,10 @@ type Seam struct {
 	Replaced string `json:"replaced,omitempty"`
 	// Inserted is a separator that was put in: a space, a line end or a comma.
 	Inserted string `json:"inserted,omitempty"`
+	// Anchored says that the part began with the Point's anchor, or followed a prefill, and was spliced there.
+	Anchored bool `json:"anchored"`
+	// Proven says that the seam rests on no guess: it is anchored, and the anchor stands only once.
+	Proven bool `json:"proven"`
 }
 
 // MaxWarnings is the most warnings that a Document holds.

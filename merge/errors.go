@@ -3,6 +3,7 @@ package merge
 import (
 	"errors"
 
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
@@ -17,7 +18,7 @@ const (
 // Why a document is not whole. Errors from this package wrap one of these and say where.
 var (
 	// ErrDoubtful means that content may be missing or doubled at a seam.
-	ErrDoubtful = errors.New("doubtful seam")
+	ErrDoubtful = splice.ErrDoubtful
 	// ErrIncomplete means that the document stops early: more text could finish it.
 	ErrIncomplete = errors.New("document is cut short")
 	// ErrMalformed means that the text breaks its format's rules: no more text could mend it.
