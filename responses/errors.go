@@ -33,6 +33,18 @@ var (
 	// ErrTransient marks a failure that is worth asking again for, and that openai-go's retries have not covered.
 	// An HTTP 429 or 5xx is not one, since those are openai-go's to retry.
 	ErrTransient = errors.New("a passing failure")
+	// ErrRateLimited means that the request was refused for coming too soon: see [Error.RetryAfter].
+	// Inside a stream it is an [ErrTransient] too. A spent quota is [ErrQuota] instead.
+	ErrRateLimited = errors.New("the rate limit was reached")
+	// ErrRequestTooLarge means that this request alone is over a rate limit. Waiting does not help; less input or a lower cap may.
+	ErrRequestTooLarge = errors.New("the request is too large for the rate limit")
+	// ErrCapTooLarge means that the server refuses the request's limit on output tokens as too high.
+	ErrCapTooLarge = errors.New("the output limit is too high")
+	// ErrEffortRefused means that the model does not take the request's reasoning effort.
+	ErrEffortRefused = errors.New("the reasoning effort was refused")
+	// ErrStreamCorrupt means that the streamed text is wrong, because an event was lost, doubled or out of order.
+	// It is an [ErrInvalidResponse] too. [Reply.Settled] has the reply as the server meant it.
+	ErrStreamCorrupt = errors.New("the streamed text is wrong")
 )
 
 // Error is a failure of the server or of the connection to it. It unwraps to its kind, such as [ErrQuota],
@@ -46,6 +58,8 @@ type Error struct {
 	RequestID string
 	// RetryAfter is how long the server asked to be left alone, or 0.
 	RetryAfter time.Duration
+	// RateLimit is what the headers said of the rate limits.
+	RateLimit RateLimit
 
 	kind, cause error
 }

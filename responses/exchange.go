@@ -20,7 +20,11 @@ import (
 	"github.com/unabridged-go/unabridged/internal/wire"
 )
 
-const maxErrorBody = 1 << 20
+const (
+	maxErrorBody = 1 << 20
+	// maxRetryWait is the longest Retry-After that is left to openai-go, which in some versions sleeps as long as it is told.
+	maxRetryWait = time.Minute
+)
 
 var errStalled = errors.New("the server went silent")
 
@@ -118,7 +122,7 @@ func (x *exchange) screen(res *http.Response) {
 	body, _ := io.ReadAll(io.LimitReader(x.watched(res.Body), maxErrorBody)) // the status stands even if the body breaks
 	_ = res.Body.Close()
 	res.Body = io.NopCloser(bytes.NewReader(body))
-	if x.classify(res.StatusCode, readComplaint(body)) != nil {
+	if x.classify(res.StatusCode, readComplaint(body)) != nil || retryAfter(res.Header) > maxRetryWait {
 		if res.Header == nil {
 			res.Header = http.Header{}
 		}

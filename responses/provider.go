@@ -33,6 +33,10 @@ type Options struct {
 	// TrustCompleted turns off taking a reply as cut because its output tokens are exactly at the cap.
 	// Leave it off for llama.cpp and Ollama, which give no other sign of a cut.
 	TrustCompleted bool
+	// SingleTry keeps openai-go from retrying a rate limit, or a try that the server may have billed: a timeout,
+	// a lost connection or a gateway's timeout. Send returns those at once, the second kind as [ErrInterrupted] with a Reply.
+	// It is for callers who pace their requests and count the cost of each. Other failures are still retried.
+	SingleTry bool
 }
 
 // Provider sends requests. It keeps no state between calls and is safe for concurrent use.

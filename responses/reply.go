@@ -52,6 +52,12 @@ type Reply struct {
 	ToolCalls []ToolCall
 	// CutToolCall says that a call for the caller to run was cut, whatever status the server gave it.
 	CutToolCall bool
+	// CutCall is the function or custom call that was cut, with its Arguments so far. It is nil for other kinds of call.
+	CutCall *ToolCall
+	// TextDone says, with [ErrInterrupted], that the server had marked the message as completed, and that Text is all of it.
+	TextDone bool
+	// Settled is, with [ErrStreamCorrupt], the sound reply that the stream's terminal event holds.
+	Settled *Reply
 	// Annotations are the citations in Text.
 	Annotations []Annotation
 	// Output holds the raw output items, for replay, a cut call included.
@@ -59,6 +65,11 @@ type Reply struct {
 	Output []json.RawMessage
 	// Usage is nil when the server reported none.
 	Usage *cost.Usage
+	// LostTries counts the HTTP tries before the last that the server may have billed, and that Usage does not cover.
+	// It is 0 under [Options.SingleTry].
+	LostTries int
+	// RateLimit is what the headers said of the rate limits.
+	RateLimit RateLimit
 	// Raw is the response's JSON. For a stream it is the last response that an event carried.
 	// For a body that was cut or is not JSON it is that body as a JSON string.
 	Raw json.RawMessage

@@ -19,6 +19,8 @@ type Request struct {
 	Params oai.ResponseNewParams
 	// Body is the request as a JSON object, used in place of Params when set. Unknown fields are kept.
 	Body json.RawMessage
+	// Chat says that Body is a Chat Completions request, which goes to /chat/completions with the service's options.
+	Chat bool
 	// PreviousResponseID, when set, replaces the request's "previous_response_id".
 	PreviousResponseID string
 	// Attempt numbers the request in the logs. Zero means 1, or 2 if there is a previous response.
@@ -33,6 +35,9 @@ type Request struct {
 	// OnEvent gets the type and data of every stream event, before any OnText for it.
 	// The data is valid only during the call.
 	OnEvent func(kind string, data []byte) error
+	// OnGap is called once, before OnEvent gets the first event that is out of sequence. From there on the
+	// events cannot be trusted, but for the terminal one, and OnText waits for the terminal event's text.
+	OnGap func() error
 	// OnStart is called once, before the first OnText, with what is known by then:
 	// the ids at the start of a stream, and everything for a plain reply.
 	OnStart func(*Reply) error
