@@ -1,16 +1,14 @@
 package continuation
 
 import (
-	"bytes"
 	"encoding/json"
-	"io"
 	"net/http"
-	"strings"
 
 	"github.com/openai/openai-go/v3/option"
 	oai "github.com/openai/openai-go/v3/responses"
 	"github.com/tidwall/gjson"
 
+	"github.com/unabridged-go/unabridged/internal/dropin"
 	"github.com/unabridged-go/unabridged/internal/stitch"
 	"github.com/unabridged-go/unabridged/internal/wire"
 )
@@ -30,23 +28,14 @@ import (
 // The request's max_output_tokens becomes a cap on each attempt, not on the total. To bound the total,
 // set [Options.MaxAttempts] or [Options.MaxCost]. A timeout spans all attempts.
 func Middleware(opts *Options) option.Middleware {
-	var own Options
-	if opts != nil {
-		own = *opts
-	}
+	// No attempt goes through this service: each request brings its own.
+	l := New(&oai.ResponseService{}, opts)
+	d := &dropin.DropIn{Engine: l.runForDropIn, Logger: l.opts.Logger, Guarded: l.invalid != nil || l.opts.MaxCost > 0}
 	return func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		if !mayCreate(req) {
+		if isOwn(req.Context()) {
 			return next(req)
 		}
-		body, err := io.ReadAll(req.Body)
-		_ = req.Body.Close()
-		if err != nil {
-			return nil, err
-		}
-		if !continuable(body) {
-			return next(withBody(req.Clone(req.Context()), body))
-		}
-		return newDropIn(own, req, body, next).roundTrip()
+		return d.RoundTrip(req, next)
 	}
 }
 
@@ -95,26 +84,4 @@ func Report(response *oai.Response) *Result {
 	merged, _ := wire.Parse([]byte(raw)) // never nil
 	res.Text, res.closing = merged.Text, report.Get("closing").Str
 	return res
-}
-
-// mayCreate goes by the end of the path, since Azure and gateways put their own segments before it.
-func mayCreate(req *http.Request) bool {
-	return req.Method == http.MethodPost && req.Body != nil && !isOwn(req.Context()) &&
-		strings.HasSuffix(strings.TrimSuffix(req.URL.Path, "/"), "/responses")
-}
-
-// continuable reports whether a body asks for a response and waits for it.
-// The caller of a background request polls by an id, and expects that id at once.
-func continuable(body []byte) bool {
-	if !gjson.ValidBytes(body) {
-		return false
-	}
-	fields := gjson.GetManyBytes(body, "model", "prompt", "background")
-	return (fields[0].Type == gjson.String || fields[1].IsObject()) && !fields[2].Bool()
-}
-
-func withBody(req *http.Request, body []byte) *http.Request {
-	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	req.Body, req.ContentLength, req.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-	return req
 }

@@ -1,53 +1,55 @@
-package continuation
+package dropin
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
 	"github.com/unabridged-go/unabridged/internal/stitch"
 )
 
+var errClosed = errors.New("the reader left the stream")
+
 // stream runs the generation on a goroutine, and returns as soon as there is an event for the caller to read.
 // If the first reply is no stream, as an error is not, it answers as for a plain call.
-func (d *dropIn) stream() (*http.Response, error) {
+func (c *call) stream() (*http.Response, error) {
 	reader, writer := io.Pipe()
-	body := &eventBody{PipeReader: reader, stop: d.stop, done: make(chan struct{})}
+	body := &eventBody{PipeReader: reader, stop: c.stop, done: make(chan struct{})}
 	started := make(chan struct{})
-	var res *Result
-	var err error
+	var res Result
 	go func() {
 		defer close(body.done)
 		// A caller that cancels may never read or close, which would leave a write blocked.
-		ctx := d.request.Context()
+		ctx := c.request.Context()
 		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
-		res, err = d.generate(stitch.New(writer, func() {
-			d.first.release()
-			d.watchDeadline()
+		res = c.generate(stitch.New(writer, func() {
+			c.first.release()
+			c.watchDeadline()
 			close(started)
 		}))
-		if d.out.Streaming() {
-			writer.CloseWithError(d.endStream(res, err))
+		if c.out.Streaming() {
+			writer.CloseWithError(c.endStream(res))
 		}
 	}()
 	select {
 	case <-started:
 	case <-body.done:
-		if !d.out.Streaming() {
-			return d.answer(res, err)
+		if !c.out.Streaming() {
+			return c.answer(res)
 		}
 	}
-	return d.first.rewrite("text/event-stream; charset=utf-8", body), nil
+	return c.first.rewrite("text/event-stream; charset=utf-8", body), nil
 }
 
-func (d *dropIn) endStream(res *Result, err error) error {
+func (c *call) endStream(res Result) error {
 	switch {
-	case d.request.Context().Err() != nil:
-		return d.request.Context().Err()
-	case d.untouched(res, err):
-		return d.out.Pass()
+	case c.request.Context().Err() != nil:
+		return c.request.Context().Err()
+	case c.untouched(res):
+		return c.out.Pass()
 	}
-	_, err = d.out.Finish(d.outcome(res, err))
+	_, err := c.out.Finish(c.outcome(res))
 	return err
 }
 
@@ -60,7 +62,7 @@ type eventBody struct {
 
 // Close ends the generation and waits for that, so that no request or hook outlives the body.
 func (b *eventBody) Close() error {
-	b.stop(errBreak)
+	b.stop(errClosed)
 	err := b.PipeReader.Close()
 	<-b.done
 	return err

@@ -1,0 +1,53 @@
+package continuation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/unabridged-go/unabridged/internal/dropin"
+	"github.com/unabridged-go/unabridged/internal/stitch"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// runForDropIn is the [dropin.Engine].
+func (l *Loop) runForDropIn(ctx context.Context, g dropin.Generation) dropin.Result {
+	opts := l.opts
+	opts.NoStream = opts.NoStream && !g.Streamed
+	f := front{event: g.Event, plainFirst: !g.Streamed, reply: func(a Attempt, reply *responses.Reply, err error) error {
+		return g.Attempt(dropin.Attempt{Number: a.Number, FinishReason: a.FinishReason, Billed: a.Usage != nil, Kept: a.Kept, Reply: reply, Err: err})
+	}}
+	if g.Streamed {
+		f.text = func(text string) (int, error) { return len(text), g.Text(text) }
+	}
+	res, err := New(g.Service, &opts).run(ctx, &Request{}, g.Body, f)
+	return dropin.Result{
+		Text: res.Text, ID: res.ResponseID, Calls: res.ToolCalls, Seams: seamsByAttempt(res), Report: reportForDropIn(*res), Err: err,
+		Stopped: errors.Is(err, ErrMaxAttempts) || errors.Is(err, ErrMaxCost) || errors.Is(err, ErrStopped),
+	}
+}
+
+func seamsByAttempt(res *Result) map[int]stitch.Seam {
+	seams := map[int]stitch.Seam{}
+	for _, s := range res.Seams {
+		if s.Part >= 1 && s.Part <= len(res.Parts) {
+			seams[res.Parts[s.Part-1].Attempt] = stitch.Seam{Offset: s.Offset, Removed: s.Removed, Replaced: s.Replaced, Inserted: s.Inserted}
+		}
+	}
+	return seams
+}
+
+// reportForDropIn leaves out what the response itself holds.
+func reportForDropIn(res Result) json.RawMessage {
+	if res.Text = ""; res.Error == "" {
+		res.Parts = nil
+	}
+	report, _ := json.Marshal(res) // its raw members were read as JSON
+	report, _ = sjson.DeleteBytes(report, "text")
+	if res.closing != "" {
+		report, _ = sjson.SetBytes(report, "closing", res.closing)
+	}
+	return report
+}

@@ -1,0 +1,181 @@
+package dropin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/unabridged-go/unabridged/internal/stitch"
+	"github.com/unabridged-go/unabridged/internal/wire"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// A generation is stopped this far before the request's deadline: a tenth of the time, up to a limit.
+const deadlineShare, maxDeadlineLead = 10, 2 * time.Second
+
+var (
+	errUncut        = errors.New("the first reply was not cut, and is handed over as it is")
+	errDeadlineNear = errors.New("the request's deadline is near")
+)
+
+// A call is one intercepted request.
+type call struct {
+	*DropIn
+	*upstream
+	streamed bool // the caller asks for a stream
+
+	ctx     context.Context // the generation's
+	stop    context.CancelCauseFunc
+	stopBy  time.Time // zero if the request has no deadline
+	timer   *time.Timer
+	out     *stitch.Stitcher
+	opening *responses.Reply // the first reply, if there was one
+	last    Attempt
+	uncut   bool // it is not for the engine to judge
+}
+
+func (d *DropIn) newCall(req *http.Request, body []byte, next option.MiddlewareNext) *call {
+	c := &call{DropIn: d, upstream: newUpstream(req, body, next), streamed: gjson.GetBytes(body, "stream").Bool()}
+	c.verbatim = !c.Guarded
+	c.ctx, c.stop = context.WithCancelCause(req.Context())
+	if deadline, ok := req.Context().Deadline(); ok {
+		c.stopBy = deadline.Add(-min(time.Until(deadline)/deadlineShare, maxDeadlineLead))
+	}
+	return c
+}
+
+func (c *call) roundTrip() (*http.Response, error) {
+	if c.streamed {
+		return c.stream()
+	}
+	return c.answer(c.generate(stitch.New(io.Discard, func() {})))
+}
+
+// generate runs the engine, and tells out of all that comes.
+func (c *call) generate(out *stitch.Stitcher) Result {
+	defer func() {
+		if c.stop(nil); c.timer != nil {
+			c.timer.Stop()
+		}
+	}()
+	c.out = out
+	g := Generation{Service: &c.service, Body: c.body, Streamed: c.streamed, Attempt: c.onAttempt}
+	if c.streamed {
+		g.Event, g.Text = out.Event, out.Text
+	}
+	return c.Engine(c.ctx, g)
+}
+
+// watchDeadline is called once there is something to hand over, which the request's deadline would destroy.
+func (c *call) watchDeadline() {
+	if deadline, ok := c.request.Context().Deadline(); ok && c.timer == nil {
+		// A stream that starts late still gets some time to be read.
+		c.timer = time.AfterFunc(max(time.Until(c.stopBy), time.Until(deadline)/2), func() { c.stop(errDeadlineNear) })
+	}
+}
+
+func (c *call) onAttempt(a Attempt) error {
+	reply := a.Reply
+	c.last = a
+	if a.Number == 1 {
+		c.opening = reply
+		if c.uncut = !c.mayBeCut(a); c.uncut {
+			return errUncut
+		}
+		c.retryFromNowOn()
+		c.watchDeadline()
+	}
+	if c.timer != nil && time.Now().After(c.stopBy) {
+		c.stop(errDeadlineNear) // another attempt would be paid for and not read
+	}
+	if reply == nil {
+		return c.out.End(stitch.Reply{})
+	}
+	brought := stitch.Reply{
+		Raw: reply.Raw, Output: reply.Output, Text: reply.Text, Billed: a.Billed, Kept: a.Kept || reply.Refusal != "" && reply.Text == "",
+	}
+	for _, annotation := range reply.Annotations {
+		brought.Annotations = append(brought.Annotations, wire.Annotation(annotation))
+	}
+	return c.out.End(brought)
+}
+
+// mayBeCut reports whether the first reply is one for the engine to judge. Any other is the caller's business.
+func (c *call) mayBeCut(a Attempt) bool {
+	if a.Err != nil {
+		return c.out.Streaming() && !c.out.Ended()
+	}
+	stopped := a.FinishReason == responses.FinishStop || a.FinishReason == responses.FinishNone
+	return c.opening.Refusal == "" && (a.FinishReason == responses.FinishLength || stopped && a.Kept && strings.TrimSpace(c.opening.Text) != "")
+}
+
+// untouched reports whether the first reply stands as the server sent it.
+func (c *call) untouched(res Result) bool {
+	switch {
+	case c.last.Number > 1:
+		return false
+	case c.uncut:
+		return true
+	case c.last.FinishReason == responses.FinishLength:
+		return res.Err == nil && c.opening.Status != "incomplete"
+	}
+	// A fault in a reply that the model finished, such as a broken schema, is none of our making.
+	return c.last.FinishReason != responses.FinishError && !res.Stopped
+}
+
+// answer turns the outcome of a generation that was not streamed into the caller's reply.
+func (c *call) answer(res Result) (*http.Response, error) {
+	switch {
+	case c.first == nil && c.request.Context().Err() != nil:
+		return nil, c.request.Context().Err()
+	case c.first == nil:
+		return c.unsent(res.Err)
+	case c.untouched(res):
+		return c.first.replay()
+	case c.request.Context().Err() != nil:
+		return nil, c.request.Context().Err()
+	}
+	body, _ := c.out.Finish(c.outcome(res)) // nothing is written
+	reply := c.first.rewrite("application/json", io.NopCloser(bytes.NewReader(body)))
+	reply.ContentLength = int64(len(body))
+	reply.Header.Set("Content-Length", strconv.Itoa(len(body)))
+	return reply, nil
+}
+
+// unsent handles a request that the engine refused. The server is left to judge it, unless a limit would be lost.
+func (c *call) unsent(err error) (*http.Response, error) {
+	if c.Guarded {
+		// openai-go retries an error that comes without a response to say otherwise.
+		return &http.Response{Header: http.Header{"X-Should-Retry": {"false"}}, Body: http.NoBody, Request: c.request}, err
+	}
+	c.Logger.LogAttrs(c.request.Context(), slog.LevelWarn, "Request sent without continuation", slog.String("error", err.Error()))
+	return c.next(withBody(c.request.Clone(c.request.Context()), c.body))
+}
+
+func (c *call) outcome(res Result) stitch.Outcome {
+	o := stitch.Outcome{Text: res.Text, ID: res.ID, Calls: len(res.Calls) > 0, Seams: res.Seams, Report: res.Report}
+	if res.Err == nil {
+		return o
+	}
+	// The API's reasons are a closed list, and a client may treat any "error" as a reason to discard the text.
+	o.Incomplete = json.RawMessage(`{"reason":"max_output_tokens"}`)
+	if last := c.last.Reply; last != nil && last.IncompleteReason != "" {
+		o.Incomplete = last.IncompleteDetails
+	}
+	if o.Text == "" && c.opening != nil {
+		o.Text = c.opening.Text // no record is whole, but the caller would have had this much without us
+		o.Report, _ = sjson.DeleteBytes(o.Report, "closing")
+	}
+	return o
+}

@@ -1,0 +1,57 @@
+package dropin
+
+import (
+	"context"
+	"encoding/json"
+
+	oai "github.com/openai/openai-go/v3/responses"
+
+	"github.com/unabridged-go/unabridged/internal/stitch"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// An Engine runs one generation to its end.
+type Engine func(ctx context.Context, g Generation) Result
+
+// A Generation is an intercepted request, and the functions that watch it. An error from one of them ends it.
+type Generation struct {
+	// Service sends each attempt the way that the request was going.
+	Service *oai.ResponseService
+	Body    []byte
+	// Streamed says that the caller asks for a stream. If it does not, the first attempt must not ask for one either.
+	Streamed bool
+
+	// Event gets each event of each attempt's stream, before the text that it brings, and Text the document as it
+	// is committed. Both are nil unless Streamed is set.
+	Event func(kind string, data []byte) error
+	Text  func(text string) error
+	// Attempt gets each attempt as it ends.
+	Attempt func(Attempt) error
+}
+
+// An Attempt is one request and what came of it.
+type Attempt struct {
+	Number       int
+	FinishReason responses.FinishReason
+	// Billed says that its usage is known, and Kept that the reply went into the document.
+	Billed, Kept bool
+	// Reply and Err are what the provider returned. Either may be nil.
+	Reply *responses.Reply
+	Err   error
+}
+
+// A Result is how a generation ended.
+type Result struct {
+	Text string
+	// ID names the last reply that was kept.
+	ID    string
+	Calls []responses.ToolCall
+	// Seams is keyed by the attempt's number.
+	Seams map[int]stitch.Seam
+	// Report is the JSON that continuation.Report reads.
+	Report json.RawMessage
+
+	Err error
+	// Stopped says that Err is a limit's or the caller's doing: the engine would have gone on.
+	Stopped bool
+}
