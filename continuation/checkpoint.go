@@ -78,10 +78,7 @@ var errEmptyCheckpoint = errors.New("it is the zero value; leave Request.Resume 
 func (c *Checkpoint) empty() bool { return c.task == nil && c.request == nil }
 
 func parseCheckpoint(data []byte) (*Checkpoint, error) {
-	data, _, err := textfile.Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("it is damaged: %w", err)
-	}
+	data = textfile.Decode(data)
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, errors.New("it is empty")
 	}

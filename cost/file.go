@@ -50,8 +50,8 @@ func (p *Prices) WithFile(path string) (*Prices, error) {
 }
 
 func parseFile(data []byte) (file, error) {
-	text, _, err := textfile.Decode(data)
-	if err != nil {
+	text := textfile.Decode(data)
+	if err := textfile.Check(text); err != nil {
 		return file{}, err
 	}
 	// The version is read first, since a newer format would be refused for its unknown keys.
@@ -68,7 +68,7 @@ func parseFile(data []byte) (file, error) {
 		return file{}, fmt.Errorf(`it needs "version": %d`, fileVersion)
 	}
 	var f file
-	err = json.Unmarshal(text, &f, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(readRate)))
+	err := json.Unmarshal(text, &f, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(readRate)))
 	if err != nil {
 		return file{}, explain(err, text)
 	}

@@ -60,7 +60,7 @@ func TestBadPriceFiles(t *testing.T) {
 	const rates = `"input": 1, "output": 2`
 	for _, c := range [][2]string{
 		{"", "line 1: unexpected EOF"},
-		{"\xff\xfe{", "ends inside a character"},
+		{"\xff\xfe{", "line 1: invalid character"},
 		{"[]", "line 1: expected an object"},
 		{"{}", `it needs "version": 1`},
 		{`{"version": "1"}`, `at "/version": expected a whole number`},

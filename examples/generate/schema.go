@@ -28,14 +28,11 @@ func readSchema(path string) (json.RawMessage, error) {
 }
 
 func bareSchema(saved []byte) ([]byte, error) {
-	text, _, err := textfile.Decode(saved)
-	if err != nil {
-		return nil, err
-	}
+	text := textfile.Decode(saved)
 	if m := fenced.FindSubmatch(text); m != nil {
 		text = m[1]
 	}
-	_, err = schema.Compile(text)
+	_, err := schema.Compile(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n")), err)
 	}

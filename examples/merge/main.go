@@ -8,6 +8,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"flag"
@@ -83,11 +84,12 @@ func read(files []string) ([]string, error) {
 		if err = errors.Join(err, file.Close()); err != nil {
 			return nil, err
 		}
-		text, bom, err := textfile.Decode(data)
-		if err != nil {
+		text := textfile.Decode(data)
+		// A part may begin or end inside a character.
+		if err := textfile.Check(bytes.ToValidUTF8(text, nil)); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if parts[i] = string(text); bom && i == 0 {
+		if parts[i] = string(text); i == 0 && bytes.HasPrefix(data, []byte(textfile.BOM)) {
 			parts[i] = "\ufeff" + parts[i]
 		}
 	}

@@ -96,7 +96,8 @@ func (s *Schema) Validate(document []byte) error {
 }
 
 func read(raw []byte) (text []byte, tree any, err error) {
-	if text, _, err = textfile.Decode(raw); err == nil {
+	text = textfile.Decode(raw)
+	if err = textfile.Check(text); err == nil {
 		text = unwrapped(text)
 		err = unmarshal(text, &tree)
 	}

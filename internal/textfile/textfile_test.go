@@ -7,47 +7,26 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func encode(t *testing.T, w wide, text string) []byte {
-	t.Helper()
-	data, err := w.enc.NewEncoder().Bytes([]byte(text))
-	require.NoError(t, err)
-	return data
-}
-
-func TestWideEncodings(t *testing.T) {
-	texts := []string{"7", "id,name\r\n1,Zoë 🙂\r\n", "Привет, мир\n", "東京都の天気は晴れです。\n明日は一日中雨でしょう。\n週末は曇りです。\n"}
-	for _, want := range texts {
-		inputs := [][]byte{encode(t, utf16LE, want), encode(t, utf16BE, want)}
-		for _, w := range []wide{utf16LE, utf16BE, utf32LE, utf32BE} {
-			inputs = append(inputs, encode(t, w, BOM+want))
-		}
-		for _, data := range inputs {
-			text, bom, err := Decode(data)
-			require.NoError(t, err)
-			assert.Equal(t, want, string(text))
-			assert.False(t, bom)
-		}
+func TestDecode(t *testing.T) {
+	for saved, want := range map[string]string{
+		"":                                   "",
+		"Zoë\r\n":                            "Zoë\r\n",
+		BOM + "Zoë":                          "Zoë",
+		"cut \xc3":                           "cut \xc3",
+		BOM + "\xab rest":                    "\xab rest",
+		"\xff\xfeZ\x00\xeb\x00=\xd8\x42\xde": "Zë🙂",
+		"\xfe\xff\x00Z\x00\xeb":              "Zë",
+		"\xff\xfeZ\x00\xeb":                  "Z\ufffd",
+	} {
+		assert.Equal(t, want, string(Decode([]byte(saved))), "%q", saved)
 	}
 }
 
-func TestUTF8IsLeftAlone(t *testing.T) {
-	for _, want := range []string{"", "a", "Zoë\r\n", "cut \xc3", "a stray \x00 in a log", "padded\x00\x00\x00\x00\x00\x00\x00\x00"} {
-		for _, mark := range []string{"", BOM} {
-			text, bom, err := Decode([]byte(mark + want))
-			require.NoError(t, err)
-			assert.Equal(t, want, string(text))
-			assert.Equal(t, mark != "", bom)
-		}
-	}
-}
-
-func TestCutInsideACharacter(t *testing.T) {
-	for _, w := range []wide{utf16LE, utf16BE, utf32LE} {
-		data := encode(t, w, BOM+"ok🙂")
-		for lost := 1; lost < 4; lost++ {
-			text, _, err := Decode(data[:len(data)-lost])
-			require.ErrorIs(t, err, ErrCut)
-			assert.Equal(t, "ok", string(text))
-		}
+func TestCheck(t *testing.T) {
+	require.NoError(t, Check([]byte("Zoë\t🙂\r\n\x1b[0m")))
+	for text, line := range map[string]string{"a\nZo\xeb\n": "line 2", "a\x00b\x00": "line 1", "\x89PNG\r\n": "line 1"} {
+		err := Check([]byte(text))
+		require.ErrorIs(t, err, ErrNotText)
+		assert.ErrorContains(t, err, line)
 	}
 }

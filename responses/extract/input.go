@@ -3,7 +3,6 @@ package extract
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -91,12 +90,10 @@ func (in *Input) decode(data []byte) error {
 		in.text = string(data[:min(len(data), previewLength)])
 		return err
 	}
-	text, _, err := textfile.Decode(data)
-	in.data, in.text, in.textual, in.split = text, string(text), true, errors.Is(err, textfile.ErrCut)
-	switch {
-	case err != nil && !in.split:
-		return fail(CodeUnreadable, "%w", err)
-	case blank(in.text):
+	text := textfile.Decode(data)
+	text, in.split = bytes.CutSuffix(text, []byte("\ufffd"))
+	in.data, in.text, in.textual = text, string(text), true
+	if blank(in.text) {
 		return fail(CodeEmpty, "the input is blank")
 	}
 	return nil

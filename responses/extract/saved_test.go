@@ -69,7 +69,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 			"timestamps":     decorated(clean, "2026-01-02T03:04:05.6789012Z "),
 			"CRLF":           crlf,
 			"UTF-16LE":       utf16(t, crlf, unicode.LittleEndian, unicode.UseBOM),
-			"bare UTF-16BE":  utf16(t, clean, unicode.BigEndian, unicode.IgnoreBOM),
+			"UTF-16BE":       utf16(t, clean, unicode.BigEndian, unicode.UseBOM),
 			"indented":       indented(clean),
 			"log lines":      noise + with(clean+"\n", "}\n", "}\n"+noise),
 			"cut last line":  clean + "\n" + `{"type":"sys`,
