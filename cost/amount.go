@@ -50,10 +50,16 @@ func (a Amount) Decimal() string {
 
 // String rounds the amount for people: to cents from ten cents up ($12.30), below that to four
 // places ($0.0004), or to the first digit that is not zero.
-func (a Amount) String() string { return a.rounded(true) }
+func (a Amount) String() string { return a.rounded(nearest) }
 
-// rounded is String, with the choice of rounding to the nearest or towards zero.
-func (a Amount) rounded(nearest bool) string {
+// A rounding says how much of a step is added to a magnitude before it is cut to whole steps.
+type rounding func(step uint64) uint64
+
+func down(uint64) uint64         { return 0 }
+func nearest(step uint64) uint64 { return step / 2 }
+func up(step uint64) uint64      { return step - 1 }
+
+func (a Amount) rounded(bias rounding) string {
 	sign, n := a.split()
 	step := uint64(Cent)
 	if n < uint64(10*Cent) {
@@ -62,9 +68,7 @@ func (a Amount) rounded(nearest bool) string {
 	for step > max(n, 1) {
 		step /= 10
 	}
-	if nearest {
-		n += step / 2
-	}
+	n += bias(step)
 	return sign + "$" + dollars(n-n%step, 2)
 }
 

@@ -70,6 +70,30 @@ func TestCostAdd(t *testing.T) {
 	assert.Equal(t, "at least $9223372.03", huge.Add(huge).String())
 }
 
+func TestUpperBounds(t *testing.T) {
+	exact := cost.Cost{Amount: 10 * cost.Cent}
+	atMost := cost.Cost{Amount: 21 * cost.Cent / 10, Certainty: cost.AtMost, Reason: "no usage"}
+	atLeast := cost.Cost{Amount: 50 * cost.Cent, Certainty: cost.AtLeast}
+	huge := cost.Cost{Amount: 9_000_000 * cost.Dollar, Certainty: cost.AtMost}
+	for want, pair := range map[string][2]cost.Cost{
+		"at most $0.13":  {exact, atMost},
+		"at most $0.042": {atMost, atMost},
+		"at least $0.50": {atLeast, atMost},
+		"unknown":        {atMost, {Certainty: cost.Unknown}},
+	} {
+		assert.Equal(t, want, pair[0].Add(pair[1]).String())
+		assert.Equal(t, want, pair[1].Add(pair[0]).String())
+	}
+	assert.Equal(t, cost.Unknown, huge.Add(huge).Certainty)
+
+	data, err := json.Marshal(atMost)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"usd":"0.021","certainty":"at_most","reason":"no usage"}`, string(data))
+	var back cost.Cost
+	require.NoError(t, json.Unmarshal(data, &back))
+	assert.Equal(t, atMost, back)
+}
+
 // Checkpoints hold these forms, so they must not change.
 func TestStoredForms(t *testing.T) {
 	type stored struct {

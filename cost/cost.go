@@ -7,21 +7,23 @@ import (
 	"slices"
 )
 
-// Certainty says how far a [Cost] can be relied on. As text it is "exact", "at_least" or "unknown".
+// Certainty says how far a [Cost] can be relied on. As text it is "exact", "at_least", "unknown"
+// or "at_most".
 type Certainty int
 
-// The certainties, best first.
+// The certainties.
 const (
 	Exact   Certainty = iota // everything billed was priced
 	AtLeast                  // something billed could not be priced, and the amount is the rest
 	Unknown                  // nothing could be priced, and the amount means nothing
+	AtMost                   // the usage of some request never arrived, and the amount counts its worst case
 )
 
-var certainties = []string{"exact", "at_least", "unknown"}
+var certainties = []string{"exact", "at_least", "unknown", "at_most"}
 
 // String returns the certainty's name.
 func (c Certainty) String() string {
-	if c < Exact || c > Unknown {
+	if c < Exact || c > AtMost {
 		return fmt.Sprintf("Certainty(%d)", int(c))
 	}
 	return certainties[c]
@@ -42,7 +44,7 @@ func (c *Certainty) UnmarshalText(text []byte) error {
 
 // Cost is an amount of money and how sure it is. The zero Cost is exactly nothing.
 type Cost struct {
-	// Amount is the cost, a lower bound of it, or zero when Certainty is Unknown.
+	// Amount is the cost, a bound on it, or zero when Certainty is Unknown.
 	Amount Amount `json:"usd"`
 	// Certainty says which of those Amount is.
 	Certainty Certainty `json:"certainty"`
@@ -50,13 +52,16 @@ type Cost struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// String returns "$0.0004", "at least $0.12" or "unknown". A lower bound is rounded down.
+// String returns "$0.0004", "at least $0.12", "at most $0.13" or "unknown". A bound is rounded so
+// that it stays true.
 func (c Cost) String() string {
 	switch c.Certainty {
 	case Exact:
 		return c.Amount.String()
 	case AtLeast:
-		return "at least " + c.Amount.rounded(false)
+		return "at least " + c.Amount.rounded(down)
+	case AtMost:
+		return "at most " + c.Amount.rounded(up)
 	}
 	return "unknown"
 }
@@ -74,21 +79,32 @@ func (c Cost) MarshalJSON() ([]byte, error) {
 	return json.Marshal(out)
 }
 
-// Add returns the sum of c and d. It is exact only if both are; otherwise it is a lower bound, or
-// unknown when no money at all is accounted for.
+// Add returns the sum of c and d. It is exact if both are, and an upper bound if each is exact or
+// an upper bound. Otherwise it is a lower bound, to which an upper bound adds nothing, or unknown
+// when no money at all is accounted for.
 func (c Cost) Add(d Cost) Cost {
 	total := Cost{Amount: sum(c.Amount, d.Amount), Reason: cmp.Or(c.Reason, d.Reason)}
-	switch {
-	case total.Amount == maxAmount:
-		total.Certainty = AtLeast
+	if total.Amount == maxAmount {
 		total.Reason = cmp.Or(total.Reason, "the cost is too large to count")
-	case c.Certainty == Exact && d.Certainty == Exact:
-	case total.Amount > 0:
-		total.Certainty = AtLeast
-	default:
+	} else if c.boundedAbove() && d.boundedAbove() {
+		total.Certainty = max(c.Certainty, d.Certainty)
+		return total
+	}
+	total.Amount, total.Certainty = sum(c.floor(), d.floor()), AtLeast
+	if total.Amount == 0 {
 		total.Certainty = Unknown
 	}
 	return total
+}
+
+func (c Cost) boundedAbove() bool { return c.Certainty == Exact || c.Certainty == AtMost }
+
+// floor returns what was surely spent.
+func (c Cost) floor() Amount {
+	if c.Certainty == AtMost {
+		return 0
+	}
+	return c.Amount
 }
 
 func unknown(reason string) Cost { return Cost{Certainty: Unknown, Reason: reason} }

@@ -1,0 +1,174 @@
+package cost
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// ErrBudgetSpent means that what is left of a [Budget] is too little for a request, and that
+// waiting would not help.
+var ErrBudgetSpent = errors.New("the budget is spent")
+
+// Budget is a cap on what any number of calls spend together. A request reserves its worst case
+// before it is sent, and settles at its real cost afterwards. It is safe for concurrent use.
+//
+// As many requests run side by side as their worst cases fit into what is left, so a lower
+// max_output_tokens lets more run. The last of the money goes to one request at a time: shared out,
+// it would buy many copies of the input and little output.
+type Budget struct {
+	id    string
+	limit Amount
+
+	mu       sync.Mutex
+	spent    Amount
+	reserved Amount
+	queue    []*claim // oldest first
+
+	saving sync.Mutex // keeps saves in order, without holding up the fields above
+	save   func(used Amount) error
+	saved  Amount
+}
+
+// A claim is a call of Reserve that waits. Its answer is set before answered is closed.
+type claim struct {
+	least, most Amount
+	answered    chan struct{}
+	granted     Amount
+	err         error
+}
+
+// NewBudget returns a budget of which nothing is spent. A limit of zero allows only what is free.
+func NewBudget(limit Amount) *Budget { return RestoreBudget(rand.Text(), limit, 0, nil) }
+
+// RestoreBudget returns a budget that outlives its process, for a store of your own;
+// continuation.OpenBudget keeps one in a file. The id and used are what was stored last.
+//
+// Whenever the sum of what is spent and reserved changes, save is called with it, one call at a
+// time. Storing that sum counts a request that was under way at a crash at its worst case. No money
+// is handed out until save has succeeded.
+func RestoreBudget(id string, limit, used Amount, save func(used Amount) error) *Budget {
+	used = max(used, 0)
+	return &Budget{id: id, limit: max(limit, 0), spent: used, saved: used, save: save}
+}
+
+// ID tells this budget from all others. A journal notes it with each charge, so that resumed work
+// counts what it spent earlier against a new budget, and does not count it twice against this one.
+func (b *Budget) ID() string { return b.id }
+
+// Limit returns the cap.
+func (b *Budget) Limit() Amount { return b.limit }
+
+// Spent returns what has been settled or spent. Open reservations are not part of it.
+func (b *Budget) Spent() Amount {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.spent
+}
+
+// Spend counts money that was spent without a reservation. It may take the budget past its limit.
+func (b *Budget) Spend(amount Amount) { b.settle(0, amount) }
+
+// Reserve sets money aside for one request, which is of use with least and can spend up to most.
+//
+// It gives most if that is free. Otherwise it waits for open reservations to settle, and when none
+// is open it gives all that is left. Callers are served in order of arrival, so small requests
+// cannot starve a large one. As soon as less than least is unspent, the error is [ErrBudgetSpent].
+//
+// Settle one reservation before asking for the next: a caller that holds one may wait for itself.
+func (b *Budget) Reserve(ctx context.Context, least, most Amount) (*Reservation, error) {
+	if least < 0 || most < least {
+		return nil, fmt.Errorf("cannot reserve between %v and %v", least, most)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	c := &claim{least: least, most: most, answered: make(chan struct{})}
+	b.change(func() { b.queue = append(b.queue, c) })
+	select {
+	case <-c.answered:
+	case <-ctx.Done():
+		b.change(func() { b.queue = slices.DeleteFunc(b.queue, func(d *claim) bool { return d == c }) })
+		b.settle(c.granted, 0) // it may have been served meanwhile
+		return nil, ctx.Err()
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	if err := b.store(); err != nil {
+		b.settle(c.granted, 0)
+		return nil, fmt.Errorf("saving the budget: %w", err)
+	}
+	return &Reservation{budget: b, amount: c.granted}, nil
+}
+
+// change makes a change under the lock, and then answers every claim that has an answer.
+func (b *Budget) change(edit func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	edit()
+	left, blocked := max(b.limit-b.spent, 0), false
+	b.queue = slices.DeleteFunc(b.queue, func(c *claim) bool {
+		switch {
+		case c.least > left:
+			c.err = fmt.Errorf("%w: %v of %v is left, and the request needs %v", ErrBudgetSpent, left, b.limit, c.least)
+		case c.most == 0: // takes nothing from those in front
+		case !blocked && (c.most <= left-b.reserved || b.reserved == 0):
+			c.granted = min(c.most, left)
+			b.reserved += c.granted
+		default:
+			blocked = true
+			return false
+		}
+		close(c.answered)
+		return true
+	})
+}
+
+func (b *Budget) settle(reserved, spent Amount) {
+	b.change(func() {
+		b.reserved -= reserved
+		b.spent = sum(b.spent, spent)
+	})
+	_ = b.store() // the next Reserve tries again, and reports a failure before more is spent
+}
+
+// store saves the latest sum, so callers that queue behind a slow save share the next one.
+func (b *Budget) store() error {
+	if b.save == nil {
+		return nil
+	}
+	b.saving.Lock()
+	defer b.saving.Unlock()
+	b.mu.Lock()
+	used := sum(b.spent, b.reserved)
+	b.mu.Unlock()
+	if used == b.saved {
+		return nil
+	}
+	b.saved = -1 // a failed save may have stored either sum
+	if err := b.save(used); err != nil {
+		return err
+	}
+	b.saved = used
+	return nil
+}
+
+// Reservation is money that a [Budget] has set aside. It must be settled, or others wait for ever.
+type Reservation struct {
+	budget *Budget
+	amount Amount
+	once   sync.Once
+}
+
+// Amount returns how much was set aside.
+func (r *Reservation) Amount() Amount { return r.amount }
+
+// Settle counts what the request cost, in full even if that is more than was set aside, and frees
+// the rest. If the cost is not known, settle at [Reservation.Amount]. Only the first call counts.
+func (r *Reservation) Settle(spent Amount) {
+	r.once.Do(func() { r.budget.settle(r.amount, spent) })
+}
