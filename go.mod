@@ -4,9 +4,11 @@ go 1.26.0
 
 require (
 	github.com/go-json-experiment/json v1.27.2
+	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.3
 	github.com/jszwec/csvutil v1.10.0
 	github.com/lmittmann/tint v1.2.1
+	github.com/natefinch/atomic v1.0.1
 	github.com/openai/openai-go/v3 v3.50.0
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/gjson v1.20.6

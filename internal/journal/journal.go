@@ -1,0 +1,173 @@
+// Package journal keeps entries in an append-only file that survives a kill at any moment.
+//
+// The file is text. Its first line is "unabridged journal 1", where 1 is the format's version. Each
+// further line is a checksum in eight hex digits, a space and an entry. The checksum is the CRC-32C
+// of all entries up to and including that one, so a line that is lost, doubled or moved shows too.
+//
+// A last line that has no line end and fails its checksum is torn: its write was cut short, so
+// nothing was done on the strength of it, and it is dropped. Any other bad line is damage.
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+)
+
+// The reasons why a file does not open. It is left as it was.
+var (
+	ErrLocked     = errors.New("it is in use by another run")
+	ErrDamaged    = errors.New("it is damaged")
+	ErrNotJournal = errors.New("it is not a journal")
+)
+
+// File is an open journal, which nobody else can open until it is closed or its process ends.
+// It is safe for concurrent use.
+type File struct {
+	lock *flock.Flock
+	file *os.File
+
+	mu  sync.Mutex
+	end position
+}
+
+// Open opens the journal at path. It creates one, readable by its owner only, if there is no file
+// or an empty one.
+func Open(path string) (*File, error) { return Migrate(path, nil) }
+
+// Migrate is [Open], but a file that is not a journal is replaced by one with the entries that
+// convert makes of it. After a failure or a kill the file is wholly the old one or the new one.
+func Migrate(path string, convert func(old []byte) ([][]byte, error)) (*File, error) {
+	lock, err := acquire(path)
+	if err != nil {
+		return nil, named(path, err)
+	}
+	f, err := load(path)
+	if err == nil {
+		f.lock = lock
+		return f, nil
+	}
+	if convert != nil && errors.Is(err, ErrNotJournal) {
+		err = replace(path, convert)
+	}
+	if err = errors.Join(err, lock.Unlock()); err != nil {
+		return nil, named(path, err)
+	}
+	return Open(path) // the new file has a lock of its own, and whoever gets that first goes on
+}
+
+// named puts the path in front of an error that lacks it.
+func named(path string, err error) error {
+	if _, ok := errors.AsType[*os.PathError](err); ok {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func load(path string) (*File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, private)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file}
+	if err := f.mend(); err != nil {
+		_ = file.Close() // the first error says more
+		return nil, err
+	}
+	return f, nil
+}
+
+// mend checks the whole file, and leaves it ending after its last sound line.
+func (f *File) mend() error {
+	end, missing, err := scan(f.file, func([]byte) bool { return true })
+	if err != nil {
+		return err
+	}
+	info, err := f.file.Stat()
+	if err == nil && info.Size() > end.offset {
+		err = f.file.Truncate(end.offset)
+	}
+	if err != nil {
+		return err
+	}
+	f.end = end
+	return f.write([]byte(missing), end.sum)
+}
+
+func replace(path string, convert func(old []byte) ([][]byte, error)) error {
+	path, err := filepath.EvalSymlinks(path) // a link stays a link
+	if err != nil {
+		return err
+	}
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	entries, err := convert(old)
+	if err != nil {
+		return err
+	}
+	data, sum := []byte(header), uint32(0)
+	for _, entry := range entries {
+		if data, sum, err = appendLine(data, sum, entry); err != nil {
+			return err
+		}
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}
+
+// Entries yields the entries that the journal has when the loop starts, oldest first. The caller
+// may keep them, and may append meanwhile.
+func (f *File) Entries() iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		f.mu.Lock()
+		want := f.end
+		f.mu.Unlock()
+		more := true
+		end, _, err := scan(io.NewSectionReader(f.file, 0, want.offset), func(entry []byte) bool {
+			more = yield(entry, nil)
+			return more
+		})
+		if err == nil && end != want {
+			err = fmt.Errorf("%w: it was changed while it was open", ErrDamaged)
+		}
+		if more && err != nil {
+			yield(nil, named(f.file.Name(), err))
+		}
+	}
+}
+
+// Append adds an entry, which must hold no line end. Once it returns, the entry survives a kill of
+// the process; to survive a loss of power it needs [File.Sync]. A failed Append adds no entry.
+func (f *File) Append(entry []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	line, sum, err := appendLine(nil, f.end.sum, entry)
+	if err != nil {
+		return err
+	}
+	return f.write(line, sum)
+}
+
+func (f *File) write(data []byte, sum uint32) error {
+	if _, err := f.file.WriteAt(data, f.end.offset); err != nil {
+		_ = f.file.Truncate(f.end.offset) // what stays is a torn line, which the next write covers
+		return err
+	}
+	f.end = position{f.end.offset + int64(len(data)), sum}
+	return nil
+}
+
+// Sync waits until all entries are on the disk.
+func (f *File) Sync() error { return f.file.Sync() }
+
+// Close syncs the journal and lets others open it.
+func (f *File) Close() error { return errors.Join(f.Sync(), f.file.Close(), f.lock.Unlock()) }
