@@ -53,25 +53,16 @@ func Derive(t reflect.Type) (Derived, error) {
 		root = object([]string{out.Wrapper}, map[string]*jsonschema.Schema{out.Wrapper: root})
 	}
 	root.Defs = d.defs
-	if out.Schema, err = strictJSON(root); err != nil {
+	if out.Schema, err = json.Marshal(root); err == nil {
+		err = checkStrict(out.Schema)
+	}
+	if err != nil {
 		return Derived{}, &TypeError{name, err.Error()}
 	}
 	return out, nil
 }
 
-// strictJSON writes a schema, or says why strict mode would refuse it.
-func strictJSON(root *jsonschema.Schema) ([]byte, error) {
-	raw, err := json.Marshal(root)
-	if err != nil {
-		return nil, err
-	}
-	s, err := Compile(raw)
-	if err != nil {
-		return nil, err
-	}
-	return raw, s.checkStrict()
-}
-
+// deriver stands in for jsonschema.For, which refuses a type that contains itself and cannot require an optional field.
 type deriver struct {
 	root reflect.Type
 	// open holds the types being described; one met again is recursive, and gets a name in defs.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math/big"
 	"net/netip"
+	"os"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,6 +67,21 @@ func TestDerive(t *testing.T) {
 		"quoted":{"type":"string","description":"A JSON integer, written inside a string."},
 		"pair":{"type":"array","items":{"type":["boolean","null"]},"minItems":2,"maxItems":2},
 		"blob":{"type":"string","description":"In base64."}}`, gjson.GetBytes(d.Schema, "properties").Raw)
+}
+
+// Stored checkpoints hold the digest of a derived schema, so not a byte of one may change.
+func TestDerivedSchemasAreStable(t *testing.T) {
+	stored, err := os.ReadFile("testdata/derived.jsonl")
+	require.NoError(t, err)
+	lines := strings.Split(strings.TrimSpace(string(stored)), "\n")
+	for i, typ := range []reflect.Type{
+		reflect.TypeFor[everything](), reflect.TypeFor[tree](), reflect.TypeFor[forest](),
+		reflect.TypeFor[[]tree](), reflect.TypeFor[nest](), reflect.TypeFor[uint8](),
+	} {
+		d, err := Derive(typ)
+		require.NoError(t, err)
+		assert.Equal(t, strings.TrimSpace(lines[i]), string(d.Schema))
+	}
 }
 
 // roundTrip checks that what Go writes for a value passes the derived schema and decodes to the value.
@@ -179,5 +196,5 @@ func TestFilled(t *testing.T) {
 func ExampleSchema_Validate() {
 	s, _ := Compile([]byte(people))
 	fmt.Println(s.Validate([]byte(`{"items":[{"age":3},{"age":"four"}]}`)))
-	// Output: at "/items/1/age": type: four has type "string", want "integer"
+	// Output: at "/items/1/age": type: got string, want integer
 }

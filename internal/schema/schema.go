@@ -1,8 +1,7 @@
 // Package schema validates JSON against a JSON Schema, derives a schema for OpenAI's strict mode
 // from a Go type, and decodes into that type. Every failure names its place in the document.
 //
-// The verdict is that of google/jsonschema-go. This package adds what that lacks: the pointer of
-// the offending value, exact numbers, and a refusal of schemas that would recurse without end.
+// The verdict is that of santhosh-tekuri/jsonschema. Of all that it finds wrong, one value is reported.
 package schema
 
 import (
@@ -11,73 +10,45 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	root *node
-	json []byte
-	// exact says that some keyword was taken from the library, to be judged without floats.
-	exact bool
+	compiled *jsonschema.Schema
+	json     []byte
 }
 
-// Violation is a value that its schema, or the Go type that it is decoded into, does not allow.
-type Violation struct {
-	// Pointer is the JSON pointer of the value, such as /items/17/age. That of the whole document is empty.
-	Pointer string
-	Message string
-	// Err is the decoder's error, if it was the decoder that refused.
-	Err error
-}
-
-func (v *Violation) Error() string {
-	if v.Pointer == "" {
-		return "at the top level: " + v.Message
-	}
-	return fmt.Sprintf("at %q: %s", v.Pointer, v.Message)
-}
-
-// Unwrap returns Err.
-func (v *Violation) Unwrap() error { return v.Err }
-
-// under moves a violation, which may be nil, below a member or index.
-func (v *Violation) under(token string) *Violation {
-	if v != nil {
-		v.Pointer = "/" + escape(token) + v.Pointer
-	}
-	return v
-}
-
-var escape = strings.NewReplacer("~", "~0", "/", "~1").Replace
-
-// Compile reads a schema of draft-07 or 2020-12; one that names no draft is read as 2020-12.
+// Compile reads a schema. One that names no draft is read as 2020-12, or as draft-07 if only that fits.
 // It may be saved with a byte-order mark or as UTF-16, and may stand in a response format or a tool.
 // A $ref to another document is refused, never fetched.
 func Compile(raw []byte) (*Schema, error) {
-	text, tree, err := read(raw)
-	if err != nil {
-		return nil, err
+	text := unwrapped(textfile.Decode(raw))
+	if err := textfile.Check(text); err != nil {
+		return nil, fmt.Errorf("the schema is not JSON: %w", err)
 	}
-	if _, isBool := tree.(bool); !isBool && !isObject(tree) {
+	var tree any
+	if err := unmarshal(text, &tree); err != nil {
+		return nil, fmt.Errorf("the schema is not JSON: %w", err)
+	}
+	switch tree.(type) {
+	case bool, map[string]any:
+	default:
 		return nil, errors.New("a schema must be a JSON object")
 	}
-	root := new(jsonschema.Schema)
-	if err := json.Unmarshal(text, root); err != nil {
-		return nil, fmt.Errorf("invalid schema: %w", err)
-	}
-	if root.Schema, err = draft(root.Schema); err != nil {
-		return nil, err
-	}
-	g, err := newGraph(root, tree)
+	compiled, err := compile(bounded(tree), jsonschema.Draft2020)
 	if err != nil {
-		return nil, fmt.Errorf("invalid schema: %w", err)
+		var older error
+		if compiled, older = compile(tree, jsonschema.Draft7); older != nil {
+			return nil, fmt.Errorf("invalid schema: %w", err)
+		}
 	}
-	return &Schema{root: g.nodes[0], json: text, exact: g.makeExact()}, nil
+	return &Schema{compiled, text}, nil
 }
 
 // JSON returns the schema as it was given, in UTF-8 and without a byte-order mark or wrapper.
@@ -89,22 +60,11 @@ func (s *Schema) Validate(document []byte) error {
 	if err := unmarshal(document, &value); err != nil {
 		return &Violation{Message: "not JSON: " + err.Error(), Err: err}
 	}
-	if v := s.find(s.root, instance{value, forLibrary(value)}); v != nil {
-		return v
+	err := s.compiled.Validate(bounded(value))
+	if refusal, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return culprit(refusal).violation()
 	}
-	return nil
-}
-
-func read(raw []byte) (text []byte, tree any, err error) {
-	text = textfile.Decode(raw)
-	if err = textfile.Check(text); err == nil {
-		text = unwrapped(text)
-		err = unmarshal(text, &tree)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("the schema is not JSON: %w", err)
-	}
-	return text, tree, nil
+	return err
 }
 
 // unmarshal is json.Unmarshal, except that a number in an interface keeps its digits.
@@ -122,24 +82,25 @@ func unmarshal(data []byte, into any) error {
 	return nil
 }
 
-const (
-	draft7    = "http://json-schema.org/draft-07/schema#"
-	draft2020 = "https://json-schema.org/draft/2020-12/schema"
-)
+// maxExponent is far beyond any float. The library expands numbers, and panics on one such as 1e999999999.
+const maxExponent = 5000
 
-// draft returns the one spelling of a draft's address that the library knows.
-func draft(address string) (string, error) {
-	_, rest, _ := strings.Cut(strings.TrimSuffix(address, "#"), "://")
-	switch {
-	case address == "", rest == "json-schema.org/draft/2020-12/schema", rest == "json-schema.org/schema":
-		return draft2020, nil
-	case rest == "json-schema.org/draft-07/schema":
-		return draft7, nil
+// bounded holds the exponents in a decoded value to maxExponent, in place.
+func bounded(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		if i := strings.IndexAny(string(value), "eE"); i >= 0 {
+			exponent, _ := strconv.Atoi(string(value[i+1:])) // out of range gives the nearest int
+			return value[:i+1] + json.Number(strconv.Itoa(max(-maxExponent, min(exponent, maxExponent))))
+		}
+	case []any:
+		for i, v := range value {
+			value[i] = bounded(v)
+		}
+	case map[string]any:
+		for key, v := range value {
+			value[key] = bounded(v)
+		}
 	}
-	return "", fmt.Errorf("$schema is %q: only draft-07 and 2020-12 are supported", address)
-}
-
-func isObject(v any) bool {
-	_, ok := v.(map[string]any)
-	return ok
+	return value
 }

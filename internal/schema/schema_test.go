@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,16 +23,16 @@ const (
 func TestValidate(t *testing.T) {
 	for _, c := range []struct{ schema, document, pointer, message string }{
 		{people, `{"items":[{"age":1},{"age":2.0}]}`, valid, ""},
-		{people, `{"items":[` + strings.Repeat(`{"age":1},`, 17) + `{"age":"x"},{"age":-1}]}`, "/items/17/age", `want "integer"`},
-		{people, `{"items":[{"age":null}]}`, "/items/0/age", `null has type "null"`},
+		{people, `{"items":[` + strings.Repeat(`{"age":1},`, 17) + `{"age":"x"},{"age":-1}]}`, "/items/17/age", "want integer"},
+		{people, `{"items":[{"age":null}]}`, "/items/0/age", "got null"},
 		{people, `{"items":[{"age":1},{}]}`, "/items/1", "age"},
 		{people, `{"items":[{"age":1,"a/b~":1}]}`, "/items/0/a~1b~0", "allows no value"},
 		{people, `{"items":[`, "", "not JSON"},
 		{people, `{} {}`, "", "text follows"},
 		{people, ` `, "", "blank"},
-		{"\ufeff" + person, `[]`, "", `want "object"`},
+		{"\ufeff" + person, `[]`, "", "want object"},
 		{`true`, `1`, valid, ""},
-		{`false`, `1`, "", "not"},
+		{`false`, `1`, "", "no value"},
 		{`{"properties":{"a b/%é":{"type":"string"}}}`, `{"a b/%é":1}`, "/a b~1%é", "type"},
 		{`{"properties":{"":{"type":"string"}}}`, `{"":1}`, "/", "type"},
 		{`{"items":{"$ref":"#/$defs/p"},"$defs":{"p":` + person + `}}`, `[{"age":1},{"age":-1}]`, "/1/age", "minimum"},
@@ -38,7 +40,7 @@ func TestValidate(t *testing.T) {
 		{`{"properties":{"n":{"type":"integer"},"next":{"anyOf":[{"type":"null"},{"$ref":"#"}]}}}`, `{"next":{"next":{"n":"x"}}}`, "/next/next/n", "type"},
 		{`{"items":{"anyOf":[{"type":"null"},{"type":"string"}]}}`, `["a",1]`, "/1", "no alternative"},
 		{`{"oneOf":[{"type":"null"},` + person + `]}`, `{"age":-1}`, "/age", "minimum"},
-		{`{"oneOf":[{},{}]}`, `1`, "", "both"},
+		{`{"oneOf":[{},{}]}`, `1`, "", "subschemas 0, 1 matched"},
 		{`{"allOf":[{},` + person + `]}`, `{"age":1.5}`, "/age", "type"},
 		{`{"if":{"required":["age"]},"then":` + person + `}`, `{"age":-1}`, "/age", "minimum"},
 		{`{"if":{"required":["x"]},"else":` + person + `}`, `{"age":-1}`, "/age", "minimum"},
@@ -47,7 +49,16 @@ func TestValidate(t *testing.T) {
 		{`{` + old + `"items":[{"type":"string"}],"additionalItems":{"type":"number"}}`, `["a",1,"b"]`, "/2", "type"},
 		{`{` + old + `"items":{"$ref":"#/definitions/n","multipleOf":7},"definitions":{"n":{"type":"number"}}}`, `[1,"a"]`, "/1", "type"},
 		{`{"properties":{"a":{"uniqueItems":true}}}`, `{"a":[1,1.0]}`, "/a", "uniqueItems"},
+		{`{` + old + `"items":[{}],"additionalItems":false}`, `[1,2]`, "/1", "no value"},
+		{`{"items":[{"type":"string"}]}`, `[1]`, "/0", "type"},
+		{`{` + old + `"items":{"format":"email"}}`, `["nobody"]`, valid, ""},
+		{`{"$schema":"https://json-schema.org/draft-07/schema","type":"null"}`, `1`, "", "type"},
+		{`{"items":{"type":"null"},"maxItems":1}`, `[null,null,2,null,null,null,null,null,null,null,10]`, "/2", "type"},
+		{`{"additionalProperties":false}`, `{"c":1,"a":1,"b":1}`, "/a", "no value"},
+		{`{"items":{"propertyNames":{"maxLength":1}}}`, `[{"long":1,"longer":1},{},{}]`, "/0", "long"},
+		{`{"items":{"contains":{"type":"null"}}}`, `[[1]]`, "/0", "contains"},
 
+		{`{"maximum":1e999999999}`, `1e-999999999`, valid, ""},
 		{`{"type":"integer"}`, `123456789012345678901234567890`, valid, ""},
 		{`{"type":"number","minimum":0}`, `1e999999999`, valid, ""},
 		{`{"uniqueItems":true}`, `[9007199254740992,9007199254740993,18446744073709551614,18446744073709551615]`, valid, ""},
@@ -86,29 +97,35 @@ func TestMessageIsShort(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type":"object"}`, string(s.JSON()))
 	err = s.Validate([]byte(`"` + strings.Repeat("é", 10000) + `"`))
-	require.ErrorContains(t, err, `want "object"`)
+	require.ErrorContains(t, err, "want object")
 	assert.Less(t, len(err.Error()), 300)
 }
 
 func TestCompileRefuses(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a $ref was fetched") }))
 	defer server.Close()
+	file := filepath.Join(t.TempDir(), "other.json")
+	require.NoError(t, os.WriteFile(file, []byte(person), 0o600))
 	for schema, message := range map[string]string{
-		``:                              "blank",
-		`{`:                             "not JSON",
-		`null`:                          "object",
-		`[]`:                            "object",
-		`{"type":"int"}`:                `type "int"`,
-		`{"required":"a"}`:              "required",
-		`{"pattern":"(?=a)"}`:           "pattern",
-		`{"properties":{"a":null}}`:     "invalid schema",
-		`{"$ref":"#/$defs/a"}`:          "invalid schema",
-		`{"$ref":"#/not"}`:              "invalid schema",
-		`{"$ref":"#"}`:                  "without end",
-		`{"anyOf":[{"$ref":"#"}]}`:      "without end",
-		`{"$ref":"other.json"}`:         "not fetched",
-		`{"$ref":"` + server.URL + `"}`: "not fetched",
-		`{"$schema":"http://json-schema.org/draft-04/schema#"}`: "draft-04",
+		``:                                 "blank",
+		`{`:                                "not JSON",
+		`null`:                             "object",
+		`[]`:                               "object",
+		`{"type":"int"}`:                   `at "/type"`,
+		`{"required":"a"}`:                 "required",
+		`{"pattern":"(?=a)"}`:              "pattern",
+		`{"properties":{"a":null}}`:        "invalid schema",
+		`{"$ref":"#/$defs/a"}`:             "invalid schema",
+		`{"$ref":"#/not"}`:                 "invalid schema",
+		`{"$ref":"#"}`:                     "without end",
+		`{"anyOf":[{"$ref":"#"}]}`:         "without end",
+		`{"$ref":"other.json"}`:            "not fetched",
+		`{"$ref":"` + server.URL + `"}`:    "not fetched",
+		`{"$schema":"` + server.URL + `"}`: "not fetched",
+		`{"$ref":"file://` + filepath.ToSlash(file) + `"}`:       "not fetched",
+		`{"properties":{"a":{"not":{"$ref":"#/properties/a"}}}}`: "without end",
+		`{"properties":{"n":{"maximum":"1000"}}}`:                `invalid schema: at "/properties/n/maximum": type: got string, want number`,
+		"{\x00}\x00": "not text",
 	} {
 		_, err := Compile([]byte(schema))
 		assert.ErrorContains(t, err, message, schema)
@@ -151,6 +168,7 @@ func TestIsStrict(t *testing.T) {
 		holding(`{}`), holding(`true`), holding(`{"type":"object"}`), holding(`{"type":"array"}`),
 		holding(`{"type":"string","format":"uri"}`), holding(`{"type":"string","not":{}}`),
 		holding(`{"oneOf":[{"type":"string"}]}`), holding(`{"$ref":"#","description":"x"}`),
+		holding(`{"type":"string","enum":["a","5\" disk"]}`), holding(`{"type":"string","const":"two\nlines"}`),
 	} {
 		assert.False(t, accepted(s), shorten(s))
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // The bounds of OpenAI's strict mode.
@@ -27,14 +29,15 @@ var (
 
 // IsStrict says whether OpenAI's strict mode would accept the schema. In doubt it says no,
 // since a schema that is sent without strict is still validated here.
-func (s *Schema) IsStrict() bool { return s.checkStrict() == nil }
+func (s *Schema) IsStrict() bool { return checkStrict(s.json) == nil }
 
-func (s *Schema) checkStrict() error {
-	if root := s.root.schema; root.Type != "object" || root.AnyOf != nil {
+func checkStrict(schema []byte) error {
+	root := gjson.ParseBytes(schema)
+	if root.Get("type").Str != "object" || root.Get("anyOf").Exists() {
 		return errors.New("the root must be an object")
 	}
 	var size strictSize
-	if err := size.add(s.root, 0); err != nil {
+	if err := size.add(root, "#", 0); err != nil {
 		return err
 	}
 	if size.properties > maxProperties || size.enumValues > maxEnumValues || size.characters > maxCharacters {
@@ -45,65 +48,77 @@ func (s *Schema) checkStrict() error {
 
 type strictSize struct{ properties, enumValues, characters int }
 
-func (size *strictSize) add(n *node, nesting int) error {
-	if slices.Contains(n.types(), "object") {
+func (size *strictSize) add(schema gjson.Result, path string, nesting int) error {
+	s := schema.Map()
+	if holds(s["type"], "object") {
 		nesting++
 	}
-	enum := characters(n.schema.Enum...)
+	enum := s["enum"].Array()
 	switch {
 	case nesting > maxNesting:
-		return fmt.Errorf("objects are nested more than %d deep at #%s", maxNesting, n.path)
-	case !n.isStrict() || len(n.schema.Enum) > longEnum && enum > maxLongEnum:
-		return fmt.Errorf("#%s is outside the subset", n.path)
+		return fmt.Errorf("objects are nested more than %d deep at %s", maxNesting, path)
+	case !inSubset(s) || len(enum) > longEnum && characters(enum...) > maxLongEnum:
+		return fmt.Errorf("%s is outside the subset", path)
 	}
-	size.properties += len(n.schema.Properties)
-	size.enumValues += len(n.schema.Enum)
-	size.characters += enum + characters(n.raw["const"])
-	for _, e := range n.edges {
-		depth := nesting
-		switch e.keyword {
-		case "$ref", "additionalProperties":
-			continue
-		case "$defs", "definitions":
-			depth = 0
-		}
-		size.characters += characters(e.key)
-		if err := size.add(e.to, depth); err != nil {
+	size.properties += len(s["properties"].Map())
+	size.enumValues += len(enum)
+	size.characters += characters(enum...) + characters(s["const"])
+	if items, ok := s["items"]; ok {
+		if err := size.add(items, path+"/items", nesting); err != nil {
 			return err
+		}
+	}
+	for _, keyword := range []string{"properties", "anyOf", "$defs", "definitions"} {
+		if keyword == "$defs" {
+			nesting = 0
+		}
+		for key, sub := range s[keyword].ForEach {
+			size.characters += characters(key)
+			if err := size.add(sub, path+"/"+keyword+"/"+escape(key.String()), nesting); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (n *node) isStrict() bool {
-	s := n.schema
-	if s.Ref != "" {
-		return len(n.raw) <= 1 && (s.Ref == "#" || strings.HasPrefix(s.Ref, "#/$defs/") || strings.HasPrefix(s.Ref, "#/definitions/"))
+// inSubset judges one schema's own keywords.
+func inSubset(s map[string]gjson.Result) bool {
+	if ref, ok := s["$ref"]; ok {
+		return len(s) == 1 && (ref.Str == "#" || isDefinition(ref.Str))
 	}
-	for keyword := range n.raw {
+	for keyword := range s {
 		if !slices.Contains(strictKeywords, keyword) {
 			return false
 		}
 	}
-	switch types := n.types(); {
-	case len(types) == 0:
-		return len(s.AnyOf) > 0
-	case s.Format != "" && !slices.Contains(strictFormats, s.Format):
+	switch types, format := s["type"], s["format"].Str; {
+	case slices.ContainsFunc(append(s["enum"].Array(), s["const"]), refusedLiteral):
 		return false
-	case slices.Contains(types, "array") && s.Items == nil:
+	case !types.Exists():
+		return s["anyOf"].Exists()
+	case format != "" && !slices.Contains(strictFormats, format):
 		return false
-	case slices.Contains(types, "object"):
-		return n.raw["additionalProperties"] == false && s.Properties != nil && len(s.Required) == len(s.Properties) &&
-			!slices.ContainsFunc(n.edges, func(e edge) bool { return e.keyword == "properties" && !slices.Contains(s.Required, e.key) })
+	case holds(types, "array") && !s["items"].IsObject():
+		return false
+	case holds(types, "object"):
+		properties, required := s["properties"].Map(), s["required"].Array()
+		return s["additionalProperties"].Raw == "false" && s["properties"].Exists() && len(required) == len(properties) &&
+			!slices.ContainsFunc(required, func(name gjson.Result) bool { return !properties[name.Str].Exists() })
 	}
 	return true
 }
 
-func characters(values ...any) (n int) {
+// refusedLiteral tells the values that the server answers with "is not allowed in string literals".
+func refusedLiteral(value gjson.Result) bool { return strings.ContainsAny(value.Str, "\"\n\r") }
+
+func holds(types gjson.Result, name string) bool {
+	return slices.ContainsFunc(types.Array(), func(t gjson.Result) bool { return t.Str == name })
+}
+
+func characters(values ...gjson.Result) (n int) {
 	for _, v := range values {
-		if text, ok := v.(string); ok {
-			n += utf8.RuneCountInString(text)
-		}
+		n += utf8.RuneCountInString(v.Str)
 	}
 	return n
 }
