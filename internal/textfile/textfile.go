@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,9 +21,14 @@ var ErrNotText = errors.New("it is not text: save it as UTF-8, or as UTF-16 with
 // Decode drops a byte-order mark, and converts to UTF-8 if that was the mark of UTF-16. Other bytes stay
 // as they are, even if they are not valid UTF-8, since a part of a document may end inside a character.
 func Decode(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither of its decoders refuses a byte
+	text, _, _ := transform.Bytes(decoder(), data) // neither of its decoders refuses a byte
 	return text
 }
+
+// NewReader is [Decode] for a stream.
+func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // Check returns [ErrNotText], with the line, if decoded text holds a zero byte or is not valid UTF-8.
 func Check(text []byte) error {

@@ -1,7 +1,10 @@
 package textfile
 
 import (
+	"io"
+	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,6 +22,9 @@ func TestDecode(t *testing.T) {
 		"\xff\xfeZ\x00\xeb":                  "Z\ufffd",
 	} {
 		assert.Equal(t, want, string(Decode([]byte(saved))), "%q", saved)
+		text, err := io.ReadAll(NewReader(iotest.OneByteReader(strings.NewReader(saved))))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(text), "%q", saved)
 	}
 }
 
