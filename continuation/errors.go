@@ -29,6 +29,14 @@ var (
 	ErrNoProgress = errors.New("the model makes no progress")
 	// ErrTooFewRecords means that the model adds nothing, short of [Request.Records]. It comes with ErrNoProgress.
 	ErrTooFewRecords = errors.New("too few records")
+	// ErrNoMoreRecords means that the model says that there are fewer records than were wanted. It comes with ErrTooFewRecords.
+	ErrNoMoreRecords = errors.New("the model has no more records")
+	// ErrCutToolCall means that a tool call was cut and could not be finished. [Result.CutCall] holds what there is of it.
+	ErrCutToolCall = errors.New("a tool call could not be finished")
+	// ErrCorrupt means that a stream's final event contradicts text that had been passed on. Resuming cannot mend that.
+	ErrCorrupt = errors.New("text that was passed on is not what the model wrote")
+	// ErrJournal means that the journal could not be opened, read or written.
+	ErrJournal = errors.New("the journal failed")
 	// ErrRefusal means that the model refused. Its words are in [Result.Refusal].
 	ErrRefusal = errors.New("the model refused")
 	// ErrContentFilter means that a content filter stopped the output.

@@ -19,6 +19,9 @@ import (
 // DefaultMaxAttempts is the attempt limit when neither [Options] nor the [Request] sets one.
 const DefaultMaxAttempts = 10
 
+// DefaultMaxRateWait is the default of [Options.MaxRateWait]. It outlasts a limit that is counted by the minute.
+const DefaultMaxRateWait = 10 * time.Minute
+
 // Options configure a [Loop]. The zero value and nil give the defaults.
 // Its functions are called from every goroutine that uses the Loop.
 type Options struct {
@@ -33,6 +36,21 @@ type Options struct {
 	MaxSize     int
 	History     History
 
+	// Budget is shared by all requests that have none of their own. It holds together with MaxCost.
+	Budget *cost.Budget
+	// MaxRateWait is how long a call waits on a rate limit that lets none of the Loop's requests through.
+	// Zero means [DefaultMaxRateWait]. With a negative value the first refusal ends the call.
+	MaxRateWait time.Duration
+
+	// Strict keeps only replies that begin with the anchor that they were asked to copy, in every request.
+	Strict bool
+	// ChatCompletions makes a Loop use the Chat Completions API in place of the Responses API,
+	// and makes [Middleware] and [Transport] continue both.
+	ChatCompletions bool
+	// ContinueToolCalls asks for the rest of a tool call's arguments as soon as they are cut, so that no token is
+	// paid for twice. By default the call is first asked for again under twice the cap, if the cap can rise.
+	ContinueToolCalls bool
+
 	// NoStream asks the server for plain replies. By default replies are streamed even for [Loop.Generate],
 	// so that one that breaks off keeps its text.
 	NoStream bool
@@ -41,6 +59,8 @@ type Options struct {
 	PollInterval   time.Duration
 	TrustCompleted bool
 
+	// Observer is told when each generation and attempt begins and ends.
+	Observer Observer
 	// OnAttempt is told of each attempt as it ends.
 	OnAttempt func(Attempt)
 	// Prompt writes the message that asks for the rest. Nil means [DefaultPrompt].
@@ -69,6 +89,9 @@ func New(service *oai.ResponseService, opts *Options) *Loop {
 	if o.Prompt == nil {
 		o.Prompt = DefaultPrompt
 	}
+	if o.Observer == nil {
+		o.Observer = unobserved{}
+	}
 	l.provider = responses.NewProvider(service, &responses.Options{
 		Logger: o.Logger, IdleTimeout: o.IdleTimeout, PollInterval: o.PollInterval, TrustCompleted: o.TrustCompleted,
 	})
@@ -78,6 +101,9 @@ func New(service *oai.ResponseService, opts *Options) *Loop {
 	}
 	return l
 }
+
+// Options returns the Loop's options. Logger, Prompt and Observer are never nil.
+func (l *Loop) Options() Options { return l.opts }
 
 // Generate returns the whole document. The Result is never nil, and an error is always an [*Error].
 func (l *Loop) Generate(ctx context.Context, req Request) (*Result, error) {

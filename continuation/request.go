@@ -50,13 +50,24 @@ type Request struct {
 	// MaxCost caps the cost of the generation, that of the calls it resumes included.
 	// Zero means that of Options, or else no cap.
 	MaxCost cost.Amount
+	// Budget is money that this call shares with others. Nil means that of Options. It holds together with MaxCost.
+	// A resumed call charges it, once, with what the generation has cost outside it.
+	Budget *cost.Budget
 	// MaxSize limits the document's bytes. Zero means that of Options, or else [merge.DefaultMaxSize].
 	MaxSize int
 	// History says how the model is shown what it has written. The zero value means that of Options.
 	History History
+	// Strict is [Options.Strict] for this request.
+	Strict bool
 
+	// Journal records the generation as it goes. If it holds an earlier call with the same task, this one goes on
+	// from there. It cannot be set together with Resume.
+	Journal Journal
 	// Resume goes on from an earlier call with the same task. Limits, caps and History may differ.
 	Resume *Checkpoint
+	// OnRequest is called before each request is sent, with its reservation in Attempt.Charged. If a rate limit
+	// refuses the request, it is called again with the same number. An error ends the call with [ErrStopped].
+	OnRequest func(Attempt) error
 	// OnAttempt is told of each attempt as it ends, after the hook in Options.
 	OnAttempt func(Attempt)
 	// OnCheckpoint is offered a checkpoint after each attempt. An error ends the call with [ErrStopped].
@@ -76,15 +87,18 @@ const (
 	HistoryReplay History = "replay"
 	// HistoryWindow sends the task and the document's head, outline and tail. Its size does not grow.
 	HistoryWindow History = "window"
+	// HistoryPrefill sends the document as an unfinished message for the model to go on with, so nothing is copied
+	// and every seam is proven. It needs [Options.ChatCompletions] and a server that supports it.
+	HistoryPrefill History = "prefill"
 )
 
 // ParseHistory reads the name of a History in any letter case. An empty name gives HistoryAuto.
 func ParseHistory(name string) (History, error) {
 	switch h := cmp.Or(History(strings.ToLower(strings.TrimSpace(name))), HistoryAuto); h {
-	case HistoryAuto, HistoryChain, HistoryReplay, HistoryWindow:
+	case HistoryAuto, HistoryChain, HistoryReplay, HistoryWindow, HistoryPrefill:
 		return h, nil
 	}
-	return "", fmt.Errorf("unknown history %q: want auto, chain, replay or window", name)
+	return "", fmt.Errorf("unknown history %q: want auto, chain, replay, window or prefill", name)
 }
 
 func checkLimits(owner string, attempts int, money cost.Amount, size int, history History) error {

@@ -17,6 +17,9 @@ type Result struct {
 	Text string `json:"text"`
 	// Complete says that the document is whole: there was no error, and the model asks for no tool.
 	Complete bool `json:"complete"`
+	// Proven says that the document is whole and that no seam rests on a guess: each was spliced at an anchor that
+	// stands only once, or made by prefill. A reply that was never cut is proven.
+	Proven bool `json:"proven"`
 	// Error is the text of the call's error, if there was one.
 	Error string `json:"error,omitempty"`
 	// Format is the one that was named or detected, and Merger names what joined the parts:
@@ -39,6 +42,8 @@ type Result struct {
 	ResponseID string `json:"response_id"`
 	// ToolCalls are the calls that the model waits for, in place of finishing the document.
 	ToolCalls []responses.ToolCall `json:"tool_calls,omitempty"`
+	// CutCall is a call that could not be finished, with its arguments so far. It must not be run.
+	CutCall *responses.ToolCall `json:"cut_call,omitempty"`
 	// Refusal is what the model said when it refused.
 	Refusal string `json:"refusal,omitempty"`
 	// History is the kind that was in use at the end. Under HistoryWindow the model saw only excerpts.
@@ -126,12 +131,17 @@ type Attempt struct {
 	Size int `json:"size"`
 	// Kept says that the reply went into the document.
 	Kept bool `json:"kept"`
+	// ContinuesCall says that it asked for the rest of a tool call's arguments, so its text is no part of the document.
+	ContinuesCall bool `json:"continues_call,omitempty"`
 	// Problem says what went wrong, if anything did.
 	Problem string `json:"problem,omitempty"`
 	// Usage is nil when the server may have billed the attempt and did not say how much.
 	Usage    *cost.Usage   `json:"usage"`
 	Cost     cost.Cost     `json:"cost"`
 	Duration time.Duration `json:"duration_ns"`
+	// Charged is what counts against MaxCost and the Budget: the cost if that is known, and otherwise the worst case.
+	// It is zero under no cap.
+	Charged cost.Amount `json:"charged_usd,omitzero"`
 
 	// Records, TotalUsage and TotalCost are those of the generation so far.
 	Records    int        `json:"records"`
