@@ -21,8 +21,8 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// A position is a place between two lines, with the checksum of the entries before it.
-type position struct {
+// A Position is a place between two lines, with the checksum of the entries before it.
+type Position struct {
 	offset int64
 	sum    uint32
 }
@@ -50,7 +50,7 @@ func parseLine(line []byte, sum uint32) (entry []byte, next uint32, ok bool) {
 
 // scan visits a journal's entries until visit returns false. It returns where the sound lines end,
 // and what must be written there before another line can be: the header, a line end, or nothing.
-func scan(r io.Reader, visit func(entry []byte) bool) (end position, missing string, err error) {
+func scan(r io.Reader, visit func(at Position, entry []byte) bool) (end Position, missing string, err error) {
 	lines := bufio.NewReader(r)
 	if end.offset, err = readHeader(lines); end.offset == 0 {
 		return end, header, err
@@ -68,10 +68,10 @@ func scan(r io.Reader, visit func(entry []byte) bool) (end position, missing str
 		case !ok:
 			return end, "", fmt.Errorf("%w: line %d, at byte %d, does not match its checksum", ErrDamaged, number, end.offset)
 		}
-		end = position{end.offset + int64(len(line)), sum}
-		if !visit(entry) {
+		if !visit(end, entry) {
 			return end, "", nil
 		}
+		end = Position{end.offset + int64(len(line)), sum}
 		if unended {
 			return end, "\n", nil
 		}

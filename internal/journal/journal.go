@@ -9,6 +9,7 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ type File struct {
 	file *os.File
 
 	mu  sync.Mutex
-	end position
+	end Position
 }
 
 // Open opens the journal at path. It creates one, readable by its owner only, if there is no file
@@ -87,7 +88,7 @@ func load(path string) (*File, error) {
 
 // mend checks the whole file, and leaves it ending after its last sound line.
 func (f *File) mend() error {
-	end, missing, err := scan(f.file, func([]byte) bool { return true })
+	end, missing, err := scan(f.file, func(Position, []byte) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -124,25 +125,63 @@ func replace(path string, convert func(old []byte) ([][]byte, error)) error {
 	return atomic.WriteFile(path, bytes.NewReader(data))
 }
 
-// Entries yields the entries that the journal has when the loop starts, oldest first. The caller
-// may keep them, and may append meanwhile.
+// Scan visits the entries that the journal has when it starts, oldest first, and stops at visit's
+// first error, which it returns. The visitor may keep an entry, and may append meanwhile.
+func (f *File) Scan(visit func(at Position, entry []byte) error) error {
+	want := f.tail()
+	var stopped error
+	end, _, err := scan(io.NewSectionReader(f.file, 0, want.offset), func(at Position, entry []byte) bool {
+		stopped = visit(at, entry)
+		return stopped == nil
+	})
+	switch {
+	case stopped != nil:
+		return stopped
+	case err != nil:
+		return named(f.file.Name(), err)
+	case end != want:
+		return f.changed()
+	}
+	return nil
+}
+
+// Entries is [File.Scan] as a sequence.
 func (f *File) Entries() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		f.mu.Lock()
-		want := f.end
-		f.mu.Unlock()
-		more := true
-		end, _, err := scan(io.NewSectionReader(f.file, 0, want.offset), func(entry []byte) bool {
-			more = yield(entry, nil)
-			return more
+		enough := errors.New("the loop has ended")
+		err := f.Scan(func(_ Position, entry []byte) error {
+			if !yield(entry, nil) {
+				return enough
+			}
+			return nil
 		})
-		if err == nil && end != want {
-			err = fmt.Errorf("%w: it was changed while it was open", ErrDamaged)
-		}
-		if more && err != nil {
-			yield(nil, named(f.file.Name(), err))
+		if err != nil && !errors.Is(err, enough) {
+			yield(nil, err)
 		}
 	}
+}
+
+// At reads again an entry that [File.Scan] has visited, so that it need not be kept in memory.
+func (f *File) At(at Position) ([]byte, error) {
+	line, err := bufio.NewReader(io.NewSectionReader(f.file, at.offset, f.tail().offset-at.offset)).ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	entry, _, ok := parseLine(line, at.sum)
+	if !ok {
+		return nil, f.changed()
+	}
+	return entry, nil
+}
+
+func (f *File) tail() Position {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.end
+}
+
+func (f *File) changed() error {
+	return named(f.file.Name(), fmt.Errorf("%w: it was changed while it was open", ErrDamaged))
 }
 
 // Append adds an entry, which must hold no line end. Once it returns, the entry survives a kill of
@@ -162,7 +201,7 @@ func (f *File) write(data []byte, sum uint32) error {
 		_ = f.file.Truncate(f.end.offset) // what stays is a torn line, which the next write covers
 		return err
 	}
-	f.end = position{f.end.offset + int64(len(data)), sum}
+	f.end = Position{f.end.offset + int64(len(data)), sum}
 	return nil
 }
 

@@ -155,18 +155,30 @@ func TestAppend(t *testing.T) {
 	assert.True(t, slices.Equal(append(want, "last"), got))
 }
 
-func TestFileCutWhileOpen(t *testing.T) {
+func TestReadingAgain(t *testing.T) {
 	path := saved(t, sample(t))
 	f, err := journal.Open(path)
 	require.NoError(t, err)
 	defer f.Close()
-	require.NoError(t, os.Truncate(path, 40))
-	for _, err = range f.Entries() {
-		if err != nil {
-			break
-		}
+	var places []journal.Position
+	require.NoError(t, f.Scan(func(at journal.Position, _ []byte) error {
+		places = append(places, at)
+		return nil
+	}))
+	for i, want := range sampleEntries {
+		entry, err := f.At(places[i])
+		require.NoError(t, err)
+		assert.Equal(t, want, string(entry))
 	}
+
+	require.NoError(t, os.Truncate(path, 50))
+	_, err = f.At(places[1])
 	require.ErrorIs(t, err, journal.ErrDamaged)
+	var last error
+	for _, err := range f.Entries() {
+		last = err
+	}
+	require.ErrorIs(t, last, journal.ErrDamaged)
 }
 
 func byWord(old []byte) ([][]byte, error) { return bytes.Fields(old), nil }
