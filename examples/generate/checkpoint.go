@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/natefinch/atomic"
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/cost"
@@ -21,9 +24,9 @@ func (j *job) resume() error {
 		if err != nil {
 			return err
 		}
-		return j.checkpoint.write(append(data, '\n'))
+		return atomic.WriteFile(j.checkpoint.Path, bytes.NewReader(append(data, '\n')))
 	}
-	data, err := os.ReadFile(j.checkpoint.path)
+	data, err := os.ReadFile(j.checkpoint.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -42,6 +45,6 @@ func (j *job) resume() error {
 func (j *job) dropUnpaidCheckpoint(res *continuation.Result, err error) {
 	unpaid := len(res.Parts) == 0 && res.Usage == cost.Usage{} && res.Cost == cost.Cost{}
 	if j.checkpoint != nil && j.request.Resume == nil && unpaid && errors.Is(err, continuation.ErrProvider) {
-		_ = os.Remove(j.checkpoint.path) // one that stays is still valid
+		_ = os.Remove(j.checkpoint.Path) // one that stays is still valid
 	}
 }

@@ -9,44 +9,31 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/examples/internal/cli"
+	"github.com/unabridged-go/unabridged/examples/internal/outfile"
+	"github.com/unabridged-go/unabridged/examples/internal/service"
 	"github.com/unabridged-go/unabridged/examples/internal/summary"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
-// grace is how long signals are ignored after the first, so that a second Ctrl-C does not cut saving short.
-const grace = 3 * time.Second
-
-func main() {
-	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error like any other, after which there is saving to do
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
+func main() { os.Exit(run(cli.Context(), os.Args[1:], os.Stdout, os.Stderr)) }
 
 // A job is one run of the program.
 type job struct {
 	*config
 	log            *slog.Logger
-	progress       *progress
+	progress       *cli.Progress
 	stdout, stderr io.Writer
 	// The files that the flags name; nil for one that is not wanted.
-	output, checkpoint, report *file
+	output, checkpoint, report *outfile.File
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -54,8 +41,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return cli.UsageStatus(err)
 	}
-	j := &job{config: c, stdout: stdout, stderr: stderr, progress: &progress{w: stderr}}
-	j.log = cli.Logger(j.progress, c.verbose)
+	j := &job{config: c, stdout: stdout, stderr: stderr, progress: cli.NewProgress(stderr)}
+	j.log = cli.Logger(j.progress, c.service.Verbose)
 
 	res, err := j.generate(ctx)
 	delivered := j.deliver(res)
@@ -87,8 +74,11 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 
 	// Text that streams onto the terminal shows the progress by itself, and any other would break into it.
 	if !j.stream || !cli.IsTerminal(j.stdout) {
-		j.request.OnAttempt = j.progress.start(j.log)
-		defer j.progress.stop()
+		j.request.OnAttempt = j.logAttempt
+		if j.progress.Start() {
+			defer j.progress.Stop()
+			j.request.OnAttempt = j.showAttempt
+		}
 	}
 	var res *continuation.Result
 	if j.stream {
@@ -100,18 +90,45 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 	return res, err
 }
 
+// prepare checks the files and the environment, completes the request, and makes the Loop.
+func (j *job) prepare() (*continuation.Loop, error) {
+	uses := []outfile.Use{
+		{Flag: "-schema", Path: j.paths.schema},
+		{Flag: "-prices", Path: j.service.Prices},
+		{Flag: "-report", Path: j.paths.report, Into: &j.report},
+		{Flag: "-o", Path: j.paths.output, Into: &j.output},
+		{Flag: "-checkpoint", Path: j.paths.checkpoint, Into: &j.checkpoint, Journal: true},
+	}
+	err := outfile.Open(uses, j.stdout, j.stderr)
+	if err != nil {
+		return nil, err
+	}
+	if j.paths.schema != "" {
+		if j.request.Schema, err = service.ReadSchema(j.paths.schema); err != nil {
+			return nil, fmt.Errorf("-schema: %w", err)
+		}
+	}
+	return j.service.Loop(j.log)
+}
+
+func (j *job) logAttempt(a continuation.Attempt) {
+	attrs := []any{"number", a.Number, "finish", a.FinishReason, "records", a.Records, "tokens", a.TotalUsage.TotalTokens(), "cost", a.TotalCost.String()}
+	if a.Problem != "" {
+		attrs = append(attrs, "problem", a.Problem)
+	}
+	j.log.Info("Attempt ended", attrs...)
+}
+
+func (j *job) showAttempt(a continuation.Attempt) {
+	j.progress.Update(fmt.Sprintf("attempt %d done: %d records, %d tokens, %v", a.Number, a.Records, a.TotalUsage.TotalTokens(), a.TotalCost))
+}
+
 func (j *job) refuse(kind, err error) (*continuation.Result, error) {
 	return &continuation.Result{Format: j.request.Format, Error: err.Error()}, kind
 }
 
 func (j *job) writeReport(res *continuation.Result) bool {
-	if j.report == nil {
-		return true
-	}
-	data, err := json.MarshalIndent(res, "", "  ")
-	if err == nil {
-		err = j.report.write(append(data, '\n'))
-	}
+	err := j.report.WriteJSON(res)
 	if err != nil {
 		j.log.Error("The report was not written", "error", err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/examples/internal/cli"
+	"github.com/unabridged-go/unabridged/examples/internal/outfile"
 )
 
 // delivery is what became of the document.
@@ -30,7 +31,7 @@ func (j *job) deliver(res *continuation.Result) delivery {
 	if j.stream {
 		rest = ""
 	}
-	if j.output != nil && j.output.stream != j.stdout {
+	if j.output != nil && j.output.Stream != j.stdout {
 		switch err := j.save(res); {
 		case err != nil:
 			j.log.Error("The document was not saved, and goes to standard output", "error", err)
@@ -54,35 +55,36 @@ func (j *job) deliver(res *continuation.Result) delivery {
 
 // save gives the output file only a whole document, so that nothing worse replaces it or passes for it.
 func (j *job) save(res *continuation.Result) error {
-	if !j.output.regular() {
-		return j.output.write([]byte(res.Text))
+	if !j.output.Regular() {
+		return j.output.Write([]byte(res.Text))
 	}
 	partial, err := j.partialFile(res.Text)
 	if res.Complete {
-		if err := j.output.write([]byte(res.Text)); err != nil {
+		if err := j.output.Write([]byte(res.Text)); err != nil {
 			return err
 		}
 		if err == nil {
-			_ = os.Remove(partial.path) // if there is one, the document holds all of it
+			_ = os.Remove(partial.Path) // if there is one, the document holds all of it
 		}
 		return nil
 	}
 	if err == nil {
-		err = partial.write([]byte(res.Text))
+		err = partial.Write([]byte(res.Text))
 	}
 	if err == nil {
-		j.log.Warn("Saved what there is", "file", partial.path)
+		j.log.Warn("Saved what there is", "file", partial.Path)
 	}
 	return err
 }
 
 // partialFile returns the first of FILE.partial, FILE.partial.2 and so on that holds nothing that text lacks.
-func (j *job) partialFile(text string) (*file, error) {
-	for n, path := 1, j.output.path+".partial"; ; path = fmt.Sprintf("%s.partial.%d", j.output.path, n) {
-		n++
+func (j *job) partialFile(text string) (*outfile.File, error) {
+	for n, suffix := 2, ".partial"; ; n, suffix = n+1, fmt.Sprint(".partial.", n) {
+		file := j.output.Beside(suffix)
+		path := file.Path
 		info, err := os.Lstat(path)
 		switch {
-		case collide(path, j.paths.report):
+		case outfile.Collide(path, j.paths.report):
 			continue
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -94,6 +96,6 @@ func (j *job) partialFile(text string) (*file, error) {
 				continue
 			}
 		}
-		return &file{path: path, mode: j.output.mode}, nil
+		return file, nil
 	}
 }

@@ -49,7 +49,7 @@ func TestProgressLine(t *testing.T) {
 	serve(t, table, sim.Options{})
 	shown := onTerminal(t, 80, usual+"-v")
 	assert.Regexp(t, `attempt 2 done: [1-9]\d* records, \d+ tokens, \$0\.0`, shown)
-	assert.Contains(t, shown, eraseLine+table, "the line is gone before the document comes")
+	assert.Contains(t, shown, "\r\x1b[K"+table, "the line is gone before the document comes")
 	assert.Regexp(t, `\x1b\[\d+mINF`, shown)
 	assert.NotRegexp(t, `records, \d+ tokens[^\r]*\n`, shown, "no log record lands on the line")
 

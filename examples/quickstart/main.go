@@ -37,10 +37,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 	loop := continuation.New(&client.Responses, &continuation.Options{MaxAttempts: 20})
 	res, _ := loop.Generate(ctx, continuation.Request{ // the summary reads any error from the Result
-		Model:           "gpt-4o-mini",
+		Model:           cli.Model,
 		Prompt:          "Write CSV with the header number,square,cube,root and a row for each number from 1 to 250. Give square roots to four places.",
 		Format:          format.CSV,
 		MaxOutputTokens: 400,
+		Params:          demo.NoReasoning(),
 	})
 
 	if _, err := io.WriteString(cli.Document(stdout), res.Text); err != nil {

@@ -35,10 +35,11 @@ func run(ctx context.Context, stdout, stderr io.Writer) int {
 	loop := continuation.New(&client.Responses, &continuation.Options{MaxAttempts: 20})
 	// Nothing that is written is ever taken back, so the writer may be a terminal or a network connection.
 	res, _ := loop.GenerateTo(ctx, cli.Document(stdout), continuation.Request{
-		Model:           "gpt-4o-mini",
+		Model:           cli.Model,
 		Prompt:          "Report in Markdown how 1,000 grows over ten years at each interest rate from 1% to 8%: a section and a table for each.",
 		Format:          format.Markdown,
 		MaxOutputTokens: 250,
+		Params:          demo.NoReasoning(),
 	})
 	return summary.Log(log, res)
 }

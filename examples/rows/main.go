@@ -37,10 +37,11 @@ func run(ctx context.Context, stdout, stderr io.Writer, simulated string) int {
 	defer stop()
 
 	rows := continuation.Rows[Month](ctx, continuation.New(&client.Responses, nil), continuation.Request{
-		Model:           "gpt-4o-mini",
+		Model:           cli.Model,
 		Prompt:          "For each month from January 2030 to December 2034, count its days and its weekdays.",
 		Records:         60,
 		MaxOutputTokens: 100,
+		Params:          demo.NoReasoning(),
 	})
 	out, skipped := cli.Document(stdout), false
 	for month, err := range rows.All() {

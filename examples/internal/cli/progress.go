@@ -1,23 +1,19 @@
-package main
+package cli
 
 import (
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
-
-	"github.com/unabridged-go/unabridged/continuation"
-	"github.com/unabridged-go/unabridged/examples/internal/cli"
 )
 
 const eraseLine = "\r\x1b[K"
 
-// progress is standard error with, on a terminal, a live line that stays below what is written.
-type progress struct {
+// Progress is standard error with, on a terminal, a live line that stays below what is written.
+type Progress struct {
 	w io.Writer
 
 	mu      sync.Mutex
@@ -26,32 +22,31 @@ type progress struct {
 	figures string
 }
 
-// start shows the line, and returns the hook that updates it. Away from a terminal the hook logs instead.
-func (p *progress) start(log *slog.Logger) func(continuation.Attempt) {
-	if !cli.IsTerminal(p.w) || os.Getenv("TERM") == "dumb" {
-		return func(a continuation.Attempt) {
-			attrs := []any{"number", a.Number, "finish", a.FinishReason, "records", a.Records, "tokens", a.TotalUsage.TotalTokens(), "cost", a.TotalCost.String()}
-			if a.Problem != "" {
-				attrs = append(attrs, "problem", a.Problem)
-			}
-			log.Info("Attempt ended", attrs...)
-		}
+// NewProgress returns a Progress on stderr that shows no line yet.
+func NewProgress(stderr io.Writer) *Progress { return &Progress{w: stderr} }
+
+// Start shows the line, and reports whether it could. Away from a terminal, log the progress instead.
+func (p *Progress) Start() bool {
+	if !IsTerminal(p.w) || os.Getenv("TERM") == "dumb" {
+		return false
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.began, p.figures, p.ticker = time.Now(), "waiting for a reply", time.AfterFunc(time.Second, p.tick)
 	p.draw()
-	return p.update
+	return true
 }
 
-func (p *progress) update(a continuation.Attempt) {
+// Update sets what the line says after the time. It must be plain ASCII.
+func (p *Progress) Update(figures string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.figures = fmt.Sprintf("attempt %d done: %d records, %d tokens, %v", a.Number, a.Records, a.TotalUsage.TotalTokens(), a.TotalCost)
-	p.draw()
+	if p.figures = figures; p.ticker != nil {
+		p.draw()
+	}
 }
 
-func (p *progress) tick() {
+func (p *Progress) tick() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ticker != nil {
@@ -60,7 +55,8 @@ func (p *progress) tick() {
 	}
 }
 
-func (p *progress) stop() {
+// Stop erases the line.
+func (p *Progress) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ticker != nil {
@@ -70,7 +66,7 @@ func (p *progress) stop() {
 	}
 }
 
-func (p *progress) draw() {
+func (p *Progress) draw() {
 	line := fmt.Sprintf("[%v] %s", time.Since(p.began).Round(time.Second), p.figures)
 	if width, _, err := term.GetSize(int(p.Fd())); err == nil && width > 0 {
 		line = line[:min(len(line), width-1)] // a line that wraps cannot be erased
@@ -79,7 +75,7 @@ func (p *progress) draw() {
 }
 
 // Write puts a log record above the line.
-func (p *progress) Write(record []byte) (int, error) {
+func (p *Progress) Write(record []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ticker != nil {
@@ -89,8 +85,8 @@ func (p *progress) Write(record []byte) (int, error) {
 	return p.w.Write(record)
 }
 
-// Fd lets [cli.IsTerminal] see the file behind p.
-func (p *progress) Fd() uintptr {
+// Fd lets [IsTerminal] see the file behind p.
+func (p *Progress) Fd() uintptr {
 	f, _ := p.w.(*os.File)
 	return f.Fd() // that of a nil file is not valid
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	oai "github.com/openai/openai-go/v3/responses"
 
 	"github.com/unabridged-go/unabridged/responses/responsestest"
 )
@@ -20,4 +21,9 @@ func Client(log *slog.Logger, document string, opts *responsestest.Options) (cli
 	log.Info("OPENAI_API_KEY is not set: using the simulated server, which charges nothing")
 	server := responsestest.NewServer(document, opts)
 	return openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("simulated")), server.Close
+}
+
+// NoReasoning returns parameters that turn reasoning off, which would use up a demo's small token cap.
+func NoReasoning() oai.ResponseNewParams {
+	return oai.ResponseNewParams{Reasoning: openai.ReasoningParam{Effort: openai.ReasoningEffortNone}}
 }

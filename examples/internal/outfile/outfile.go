@@ -1,27 +1,35 @@
-package main
+// Package outfile writes the files that a program's flags name, and finds out before anything is
+// paid for whether it will be able to.
+package outfile
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/natefinch/atomic"
 
 	"github.com/unabridged-go/unabridged/examples/internal/cli"
 )
 
-// A file is a place to write, known to be writable.
-type file struct {
-	path   string // of a regular file, with links followed
-	mode   os.FileMode
-	device bool      // a device or named pipe, which must not be replaced
-	stream io.Writer // standard output or error, if that is what the path names
+// A File is a place to write, known to be writable.
+type File struct {
+	// Path is that of a regular file, with links followed, or of a device.
+	Path string
+	// Stream is standard output or error, if that is what the path names.
+	Stream io.Writer
+
+	device bool        // a device or named pipe, which must not be replaced
+	mode   os.FileMode // what the umask gives a new file
 }
 
-// openFile checks that path can be written, and changes nothing. A new file will get the given mode.
-func openFile(path string, mode os.FileMode, streams ...io.Writer) (*file, error) {
+// open checks that path can be written, and changes nothing.
+func open(path string, streams []io.Writer) (*File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case os.IsPathSeparator(path[len(path)-1]), err == nil && info.IsDir():
@@ -31,26 +39,40 @@ func openFile(path string, mode os.FileMode, streams ...io.Writer) (*file, error
 		return nil, cause(err)
 	default:
 		if w := streamOf(info, streams); w != nil {
-			return &file{path: path, stream: w}, nil
+			return &File{Path: path, Stream: w}, nil
 		}
 		if info.Mode().Type() == fs.ModeNamedPipe { // opening and closing it would send its reader away
-			return &file{path: path, device: true}, nil
+			return &File{Path: path, device: true}, nil
 		}
 		probe, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return nil, cause(err)
 		}
 		if err := probe.Close(); err != nil || !info.Mode().IsRegular() {
-			return &file{path: path, device: true}, err
+			return &File{Path: path, device: true}, err
 		}
-		mode = info.Mode().Perm()
 	}
-	f := &file{path: resolve(path), mode: mode}
-	temp, err := f.writeTemp([]byte("\n"))
+	f := &File{Path: resolve(path)}
+	f.mode, err = probeFolder(f.Path)
+	if err == nil && info != nil {
+		f.mode = info.Mode().Perm() // for the files beside it
+	}
+	return f, cause(err)
+}
+
+// probeFolder makes and removes a file beside path, as replacing it will, and returns the mode that it got.
+func probeFolder(path string) (os.FileMode, error) {
+	const suffix = 10 // as long as that of a temporary file
+	probe, err := os.OpenFile(path+rand.Text()[:suffix], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return nil, cause(err)
+		return 0, err
 	}
-	return f, os.Remove(temp)
+	_, full := probe.WriteString("\n")
+	info, err := probe.Stat()
+	if err = cmp.Or(full, err, probe.Close(), os.Remove(probe.Name())); err != nil {
+		return 0, err
+	}
+	return info.Mode().Perm(), nil
 }
 
 func streamOf(info os.FileInfo, streams []io.Writer) io.Writer {
@@ -67,81 +89,46 @@ func streamOf(info os.FileInfo, streams []io.Writer) io.Writer {
 // cause leaves out the path, which may be that of a temporary file.
 func cause(err error) error { return cmp.Or(errors.Unwrap(err), err) }
 
-func (f *file) regular() bool { return f.stream == nil && !f.device }
+// Regular reports whether f is a file of its own, which can be replaced and read again.
+func (f *File) Regular() bool { return f.Stream == nil && !f.device }
 
-// write replaces a regular file in one step: after a crash it holds the old data or the new.
-func (f *file) write(data []byte) error {
-	if f.stream != nil {
-		_, err := cli.Document(f.stream).Write(data)
+// Beside returns the file whose path is that of the regular file f with a suffix.
+func (f *File) Beside(suffix string) *File { return &File{Path: f.Path + suffix, mode: f.mode} }
+
+// Write replaces a regular file in one step, so that after a crash it holds the old data or the new.
+// The file keeps its mode, and any link to it.
+func (f *File) Write(data []byte) error { return f.Copy(bytes.NewReader(data)) }
+
+// Copy is [File.Write] for data that comes little by little. If reading fails, a regular file stays as it was.
+func (f *File) Copy(data io.Reader) error {
+	if f.Stream != nil {
+		_, err := io.Copy(cli.Document(f.Stream), data)
 		return err
 	}
 	if f.device {
-		device, err := os.OpenFile(f.path, os.O_WRONLY, 0)
+		device, err := os.OpenFile(f.Path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		_, err = cli.Document(device).Write(data)
+		_, err = io.Copy(cli.Document(device), data)
 		return errors.Join(err, device.Close())
 	}
-	temp, err := f.writeTemp(data)
+	_, missing := os.Stat(f.Path)
+	err := atomic.WriteFile(f.Path, data)
+	if err == nil && missing != nil {
+		_ = os.Chmod(f.Path, f.mode) // it was made private; some file systems have no modes
+	}
+	return err
+}
+
+// WriteJSON writes a value as indented JSON. A nil File takes it and does nothing.
+func (f *File) WriteJSON(value any) error {
+	if f == nil {
+		return nil
+	}
+	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	if old, err := os.Stat(f.path); err == nil {
-		_ = os.Chmod(temp, old.Mode().Perm()) // undoes the umask; some file systems have no modes
-	}
-	if err := os.Rename(temp, f.path); err != nil {
-		return errors.Join(err, os.Remove(temp))
-	}
-	return nil
-}
-
-// writeTemp writes data to a new file beside f, and returns its path.
-func (f *file) writeTemp(data []byte) (string, error) {
-	dir, _ := filepath.Split(f.path)
-	path := dir + ".generate-" + rand.Text()
-	temp, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode)
-	if err != nil {
-		return "", err
-	}
-	_, err = temp.Write(data)
-	if err = cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
-		_ = os.Remove(path)
-		return "", err
-	}
-	return path, nil
-}
-
-// resolve follows links, also one to a file that does not exist yet, so that writing leaves them in place.
-// Paths are not cleaned, since ".." after a link does not undo it.
-func resolve(path string) string {
-	const maxLinks = 40
-	for range maxLinks {
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if dir, _ := filepath.Split(path); !filepath.IsAbs(target) {
-			target = dir + target
-		}
-		path = target
-	}
-	return path
-}
-
-// collide reports whether two paths name one regular file, which need not exist yet.
-func collide(a, b string) bool {
-	if info, same := sameFile(a, b); same {
-		return info.Mode().IsRegular()
-	}
-	dirA, nameA := filepath.Split(resolve(a))
-	dirB, nameB := filepath.Split(resolve(b))
-	_, sameDir := sameFile(dirA+".", dirB+".")
-	return sameDir && nameA == nameB
-}
-
-func sameFile(a, b string) (os.FileInfo, bool) {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return infoA, errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	return f.Write(append(data, '\n'))
 }

@@ -1,4 +1,4 @@
-package main
+package service
 
 import (
 	"bytes"
@@ -15,8 +15,8 @@ import (
 // fenced matches a file that was pasted with its code fence.
 var fenced = regexp.MustCompile("(?is)^```(?:json)?(.*)```\\s*$")
 
-// readSchema reads a schema file, so that a fault in it is reported with its line.
-func readSchema(path string) (json.RawMessage, error) {
+// ReadSchema reads a schema file, so that a fault in it is reported with its line.
+func ReadSchema(path string) (json.RawMessage, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
