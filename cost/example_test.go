@@ -1,6 +1,7 @@
 package cost_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
@@ -9,7 +10,7 @@ import (
 
 func ExampleCalculator() {
 	calc := cost.NewCalculator(nil)
-	calc.Add(cost.Call{Model: "gpt-4o-mini", Usage: &cost.Usage{InputTokens: 1000, CachedTokens: 800, OutputTokens: 500}})
+	calc.Add(cost.Call{Model: "gpt-6-luna", Usage: &cost.Usage{InputTokens: 1000, CachedTokens: 800, OutputTokens: 500}})
 	fmt.Println(calc.Total(), calc.Total().Amount.Decimal())
 	for _, k := range calc.ByKind() {
 		fmt.Println(k.Kind, k.Count, k.Cost)
@@ -18,11 +19,11 @@ func ExampleCalculator() {
 	calc.Add(cost.Call{Model: "my-deployment", Usage: &cost.Usage{InputTokens: 40, OutputTokens: 60}})
 	fmt.Printf("%v: %s\n", calc.Total(), calc.Total().Reason)
 	// Output:
-	// $0.0004 0.00039
-	// input 200 $0.00003
-	// cached_input 800 $0.00006
+	// $0.0003 0.000278
+	// input 200 $0.00002
+	// cached_input 800 $0.000008
 	// output 500 $0.0003
-	// at least $0.0003: the model "my-deployment" is not in the price table
+	// at least $0.0002: the model "my-deployment" is not in the price table
 }
 
 func ExamplePrices_With() {
@@ -31,7 +32,7 @@ func ExamplePrices_With() {
 			"llama3":  {Free: true},
 			"my-tune": {Tier: cost.Tier{Rates: cost.Rates{Input: new(30 * cost.Cent), Output: new(120 * cost.Cent)}}},
 		},
-		Aliases: map[string]string{"my-deployment": "gpt-5-mini"},
+		Aliases: map[string]string{"my-deployment": "gpt-6-luna"},
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -42,13 +43,13 @@ func ExamplePrices_With() {
 	// Output:
 	// llama3 $0.00
 	// my-tune $1.20
-	// my-deployment $2.00
+	// my-deployment $0.50
 	// other unknown
 }
 
 func ExamplePrices_Estimate() {
 	e, err := cost.DefaultPrices().Estimate(cost.Plan{
-		Model: "gpt-5-mini", InputTokens: 500, OutputTokens: 100_000, MaxOutputTokens: 4000,
+		Model: "gpt-6-luna", InputTokens: 500, OutputTokens: 100_000, MaxOutputTokens: 4000,
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -58,16 +59,33 @@ func ExamplePrices_Estimate() {
 	fmt.Println("window:", e.Window.Usage.InputTokens, "input tokens,", e.Window.Cost)
 	// Output:
 	// 25 attempts
-	// chain: 1272500 input tokens, $0.52
-	// window: 41300 input tokens, $0.21
+	// chain: 1272500 input tokens, $0.18
+	// window: 41300 input tokens, $0.0541
 }
 
 func ExamplePrices_WorstCase() {
 	for _, tier := range []string{"default", "auto", "scale"} {
-		fmt.Println(cost.DefaultPrices().WorstCase(cost.Call{Model: "gpt-5", Tier: tier}, 8000, 16_000))
+		fmt.Println(cost.DefaultPrices().WorstCase(cost.Call{Model: "gpt-6-luna", Tier: tier}, 8000, 16_000))
 	}
 	// Output:
-	// $0.17 <nil>
-	// $0.34 <nil>
-	// $0.00 no known price: the model "gpt-5" has no rates on the "scale" tier
+	// $0.01 <nil>
+	// $0.02 <nil>
+	// $0.00 no known price: the model "gpt-6-luna" has no rates on the "scale" tier
+}
+
+func ExampleBudget() {
+	budget := cost.NewBudget(cost.Dollar)
+	for {
+		reservation, err := budget.Reserve(context.Background(), 5*cost.Cent, 60*cost.Cent)
+		if err != nil {
+			fmt.Println(err)
+			return
+		}
+		fmt.Println("a request may cost", reservation.Amount())
+		reservation.Settle(min(49*cost.Cent, reservation.Amount()))
+	}
+	// Output:
+	// a request may cost $0.60
+	// a request may cost $0.51
+	// the budget is spent: $0.02 of $1.00 is left, and the request needs $0.05
 }

@@ -30,7 +30,7 @@ type file struct {
 //	{
 //	  "version": 1,
 //	  "models": {"my-tune": {"input": 0.3, "output": 1.2}, "llama3": {"free": true}},
-//	  "aliases": {"my-deployment": "gpt-5-mini"}
+//	  "aliases": {"my-deployment": "gpt-6-luna"}
 //	}
 //
 // An unknown key, a repeated key or a bad rate is an error that names the entry.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +17,25 @@ import (
 func TestBuiltInTableIsDated(t *testing.T) {
 	_, err := time.Parse(time.DateOnly, DefaultPrices().Date())
 	require.NoError(t, err)
+}
+
+// A reply names the dated snapshot of the model that was asked for, so a model whose snapshot is
+// missing has no price in practice.
+func TestEveryModelHasItsSnapshot(t *testing.T) {
+	// These reply under their own name, or under that of a snapshot with rates of its own.
+	undated := regexp.MustCompile(`^gpt-(3\.5|4$|4-|5\.6|6)|-codex|-chat-latest$|-\d\d$`)
+	p, dated := DefaultPrices(), map[string]bool{}
+	for alias, model := range p.aliases {
+		if _, err := time.Parse(time.DateOnly, strings.TrimPrefix(alias, model+"-")); err == nil {
+			dated[model] = true
+		}
+	}
+	for name := range p.models {
+		assert.True(t, dated[name] || undated.MatchString(name), name)
+	}
+	usage := &Usage{InputTokens: 100_000, OutputTokens: 100_000}
+	assert.Equal(t, Cost{Amount: 175 * Cent}, p.Price(Call{Model: "gpt-5.4-2026-03-05", Usage: usage}))
+	assert.Equal(t, Cost{Amount: 21 * Dollar}, p.Price(Call{Model: "gpt-5.4-pro-2026-03-05", Usage: usage}))
 }
 
 type referenceRates struct {
