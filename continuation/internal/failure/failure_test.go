@@ -1,0 +1,89 @@
+package failure
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/responses"
+	"github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+func throughJSON(t *testing.T, err error) error {
+	t.Helper()
+	data, failed := json.Marshal(Store(err))
+	require.NoError(t, failed)
+	var stored *Stored
+	require.NoError(t, json.Unmarshal(data, &stored))
+	return stored.Restore()
+}
+
+func TestEveryKindComesBack(t *testing.T) {
+	require.NoError(t, throughJSON(t, nil))
+	for _, k := range kinds {
+		for _, err := range []error{
+			fmt.Errorf("at row 3: %w", k.err),
+			&continuation.Error{Kind: k.err},
+			&continuation.Error{Kind: continuation.ErrStopped, Cause: k.err},
+			fmt.Errorf("input 7: %w", &continuation.Error{Kind: continuation.ErrProvider, Cause: k.err}),
+		} {
+			got := throughJSON(t, err)
+			require.EqualError(t, got, err.Error())
+			for _, other := range kinds {
+				assert.Equal(t, errors.Is(err, other.err), errors.Is(got, other.err), "%v as %s", err, other.name)
+			}
+		}
+		assert.Equal(t, k.name, Name(k.err), "it is listed after a kind that it refines")
+	}
+	assert.Empty(t, Name(errors.New("the caller's own")))
+}
+
+func TestTheDetailsComeBack(t *testing.T) {
+	server := responsestest.NewServer(`{"age":"old"}`, &responsestest.Options{Script: responsestest.Sequence(responsestest.Quota)})
+	defer server.Close()
+	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("test"), option.WithMaxRetries(0))
+	loop := continuation.New(&client.Responses, nil)
+	req := continuation.Request{Model: "m", Prompt: "p", Schema: []byte(`{"type":"object","properties":{"age":{"type":"integer"}}}`)}
+
+	_, err := loop.Generate(t.Context(), req)
+	got := throughJSON(t, err)
+	assert.Equal(t, "quota", Name(got))
+	require.IsType(t, &continuation.Error{}, got)
+	var provider *responses.Error
+	require.ErrorAs(t, got, &provider)
+	assert.Equal(t, 429, provider.StatusCode)
+	assert.Equal(t, "insufficient_quota", provider.Code)
+
+	_, err = loop.Generate(t.Context(), req)
+	var violation *continuation.SchemaError
+	require.ErrorAs(t, throughJSON(t, err), &violation)
+	assert.Equal(t, "/age", violation.Pointer)
+}
+
+func TestEverySentinelIsListed(t *testing.T) {
+	table, err := os.ReadFile("failure.go")
+	require.NoError(t, err)
+	declared := regexp.MustCompile(`\b(Err[A-Z]\w*) += errors\.New`)
+	for _, folder := range []string{"continuation", "responses", "merge", "cost"} {
+		files, _ := filepath.Glob(filepath.Join("../../..", folder, "*.go"))
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			source, err := os.ReadFile(file)
+			require.NoError(t, err)
+			for _, match := range declared.FindAllSubmatch(source, -1) {
+				name := folder + "." + string(match[1])
+				assert.True(t, regexp.MustCompile(name+`\b`).Match(table), "add %s to kinds", name)
+			}
+		}
+	}
+}
