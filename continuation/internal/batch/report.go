@@ -1,0 +1,116 @@
+package batch
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// Ending is how a batch's generation ended.
+type Ending string
+
+// The endings.
+const (
+	Finished   Ending = "finished"   // the model stopped: what is wrong or missing is its doing
+	Cut        Ending = "cut"        // the reply reached its cap
+	Broken     Ending = "broken"     // the reply broke off
+	Unanswered Ending = "unanswered" // the request failed, and may pass another time
+	Hopeless   Ending = "hopeless"   // the same inputs would fail again
+	Fatal      Ending = "fatal"      // no request can pass
+)
+
+// Receipt is what one generation cost. Its fields are those of job.Receipt.
+type Receipt struct {
+	Inputs     int        `json:"inputs"`
+	Attempts   int        `json:"attempts"`
+	ResponseID string     `json:"response_id,omitempty"`
+	Usage      cost.Usage `json:"usage"`
+	Cost       cost.Cost  `json:"cost"`
+	Error      string     `json:"error,omitempty"`
+}
+
+// Report says how a batch went. It holds no outputs.
+type Report struct {
+	Receipt Receipt `json:"receipt"`
+	Ending  Ending  `json:"ending"`
+	// Err is set if the ending is Unanswered, Hopeless or Fatal.
+	Err *Fault `json:"err,omitempty"`
+	// Faults has a place for each input, which is nil if it has its output.
+	Faults []*Fault `json:"faults"`
+	// Room is the output tokens that a reply can hold, if that is known, and Written counts the whole items.
+	Room    int64 `json:"room,omitempty"`
+	Written int   `json:"written,omitempty"`
+}
+
+// NewReport describes a generation for the given number of inputs, with no Faults yet.
+func NewReport(inputs int, res *continuation.Result, err error) Report {
+	r := Report{
+		Receipt: Receipt{Inputs: inputs, Attempts: len(res.Attempts), ResponseID: res.ResponseID, Usage: res.Usage, Cost: res.Cost},
+		Ending:  Finished,
+	}
+	for _, a := range res.Attempts {
+		if a.MaxOutputTokens > 0 {
+			r.Room = a.MaxOutputTokens
+		} else if a.FinishReason == responses.FinishLength && a.Usage != nil {
+			r.Room = a.Usage.OutputTokens
+		}
+	}
+	switch {
+	case err == nil && res.Complete, errors.Is(err, continuation.ErrSchema), errors.Is(err, continuation.ErrMalformed):
+	case err == nil && len(res.ToolCalls) > 0:
+		r.Ending, r.Err = Hopeless, NewFault(Failed, continuation.ErrToolCalls)
+	case err == nil && res.FinishReason == responses.FinishLength:
+		r.Ending = Cut
+	case err == nil:
+		r.Ending = Broken
+	default:
+		var f Failure
+		r.Ending, f = classify(err)
+		r.Err = NewFault(f, err)
+	}
+	if r.Err != nil {
+		r.Receipt.Error = r.Err.Cause.Message
+	}
+	return r
+}
+
+var (
+	fatal = []error{
+		continuation.ErrStopped, continuation.ErrBadRequest, continuation.ErrBadCheckpoint, continuation.ErrJournal,
+		responses.ErrAuth, responses.ErrQuota, responses.ErrRateLimited,
+	}
+	refusals = []error{continuation.ErrContentFilter, continuation.ErrRefusal, responses.ErrContextFull, responses.ErrRequestTooLarge}
+	// With these codes OpenAI and Azure refuse a prompt before the model sees it.
+	refusalCodes = []string{"invalid_prompt", "content_filter", "content_policy_violation"}
+)
+
+// classify says what follows from a generation's error. A spent budget is not fatal at once, since it may be
+// one large input that does not fit into it; if none fits, the Queue stops.
+func classify(err error) (Ending, Failure) {
+	is := func(kind error) bool { return errors.Is(err, kind) }
+	server, fromServer := errors.AsType[*responses.Error](err)
+	switch {
+	case slices.ContainsFunc(refusals, is), fromServer && slices.Contains(refusalCodes, server.Code):
+		return Hopeless, Refused
+	case slices.ContainsFunc(fatal, is), fromServer && blamesSettings(server):
+		return Fatal, Stopped
+	case fromServer && (server.StatusCode/100 != 4 || server.StatusCode == http.StatusRequestTimeout),
+		is(continuation.ErrEndedEarly), is(continuation.ErrDoubtful), is(continuation.ErrCorrupt):
+		return Unanswered, Failed
+	}
+	return Hopeless, Failed
+}
+
+// blamesSettings reports whether the server refused what all requests share, such as the model or the schema.
+func blamesSettings(e *responses.Error) bool {
+	if errors.Is(e, responses.ErrHistoryUnavailable) {
+		return false
+	}
+	aboutInput := e.Param == "" || strings.HasPrefix(e.Param, "input") || strings.HasPrefix(e.Param, "messages") || e.Param == "prompt"
+	return e.StatusCode == http.StatusNotFound || e.StatusCode == http.StatusBadRequest && !aboutInput
+}
