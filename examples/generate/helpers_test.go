@@ -16,7 +16,7 @@ import (
 const (
 	testKey = "sk-test-0123456789abcdef"
 	// usual are the arguments that most tests share.
-	usual = "-model gpt-4o-mini -max-output-tokens 120 -max-attempts 60 Parcels "
+	usual = "-model gpt-6-luna -max-output-tokens 120 -max-attempts 60 Parcels "
 	// asProgram is the variable that makes the test binary act as the program.
 	asProgram = "GENERATE_TEST_AS_PROGRAM"
 )

@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 // generate sends nothing until all that can be checked has been. Its Result is never nil.
 func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
-	loop, err := j.prepare()
+	loop, err := j.prepare(ctx)
 	if err != nil {
 		return j.refuse(continuation.ErrBadRequest, err)
 	}
@@ -87,11 +88,16 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 		res, err = loop.Generate(ctx, j.request)
 	}
 	j.dropUnpaidCheckpoint(res, err)
+	if res.Complete && j.lines {
+		if err = checkLines(res.Text); err != nil {
+			res.Complete, res.Proven, res.Error = false, false, err.Error()
+		}
+	}
 	return res, err
 }
 
 // prepare checks the files and the environment, completes the request, and makes the Loop.
-func (j *job) prepare() (*continuation.Loop, error) {
+func (j *job) prepare(ctx context.Context) (*continuation.Loop, error) {
 	uses := []outfile.Use{
 		{Flag: "-schema", Path: j.paths.schema},
 		{Flag: "-prices", Path: j.service.Prices},
@@ -99,7 +105,12 @@ func (j *job) prepare() (*continuation.Loop, error) {
 		{Flag: "-o", Path: j.paths.output, Into: &j.output},
 		{Flag: "-checkpoint", Path: j.paths.checkpoint, Into: &j.checkpoint, Journal: true},
 	}
-	err := outfile.Open(uses, j.stdout, j.stderr)
+	for _, path := range j.paths.inputs {
+		if path != stdinPath {
+			uses = append(uses, outfile.Use{Flag: "-input", Path: path})
+		}
+	}
+	err := cmp.Or(outfile.Open(uses, j.stdout, j.stderr), j.check())
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +119,15 @@ func (j *job) prepare() (*continuation.Loop, error) {
 			return nil, fmt.Errorf("-schema: %w", err)
 		}
 	}
-	return j.service.Loop(j.log)
+	loop, err := j.service.Loop(j.log)
+	if err != nil {
+		return nil, err
+	}
+	if j.lines {
+		j.request.Prompt += askForLines
+	}
+	j.request.Prompt, err = withInputs(ctx, j.request.Prompt, j.paths.inputs) // last, since a pipe cannot be read again
+	return loop, err
 }
 
 func (j *job) logAttempt(a continuation.Attempt) {

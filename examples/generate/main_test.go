@@ -33,7 +33,7 @@ func TestEveryFormatComesBackWhole(t *testing.T) {
 					assert.Equal(t, "stop", got.Get("finish_reason").Str)
 					assert.Equal(t, billed.InputTokens, got.Get("usage.input_tokens").Int())
 					assert.Equal(t, billed.OutputTokens, got.Get("usage.output_tokens").Int())
-					bill := cost.DefaultPrices().Price(cost.Call{Model: "gpt-4o-mini", Usage: &billed})
+					bill := cost.DefaultPrices().Price(cost.Call{Model: "gpt-6-luna", Usage: &billed})
 					assert.Equal(t, bill.Amount.Decimal(), got.Get("cost_usd").Str)
 				})
 			}
@@ -45,14 +45,15 @@ func TestFlagsReachTheServer(t *testing.T) {
 	for _, history := range []string{"auto", "chain", "replay", "window"} {
 		t.Run(history, func(t *testing.T) {
 			server := serve(t, table, sim.Options{})
-			stdout, stderr := generate(t, 0, usual+"-v -instructions Briefly -history "+history)
+			stdout, stderr := generate(t, 0, usual+"-v -reasoning HIGH -instructions Briefly -history "+history)
 			assert.Equal(t, table, stdout)
 			assert.Contains(t, stderr, "Continuation attempt 2")
 
 			second := server.Requests()[1]
-			assert.Equal(t, "gpt-4o-mini", second.Model)
+			assert.Equal(t, "gpt-6-luna", second.Model)
 			assert.Equal(t, 120, second.MaxOutputTokens)
 			assert.Equal(t, "Briefly", gjson.GetBytes(second.Body, "instructions").Str)
+			assert.Equal(t, "high", gjson.GetBytes(second.Body, "reasoning.effort").Str)
 			assert.Equal(t, "Bearer "+testKey, second.Header.Get("Authorization"))
 			assert.Equal(t, history == "auto" || history == "chain", second.PreviousResponseID != "")
 		})
@@ -65,6 +66,31 @@ func TestRecords(t *testing.T) {
 	assert.Equal(t, table, stdout)
 	_, stderr := generate(t, 3, "-format csv -records 61 Parcels")
 	assert.Contains(t, stderr, "too few records")
+}
+
+func TestKeyCountsDifferentRecords(t *testing.T) {
+	serve(t, strings.Replace(table, "\n9,", "\n3,1,again\n9,", 1), sim.Options{})
+	stdout, stderr := generate(t, 0, usual+"-format csv -records 60 -key parcel -report report.json")
+	assert.Equal(t, table, stdout)
+	assert.Contains(t, stderr, "dropped")
+	assert.EqualValues(t, 1, report(t).Get("duplicates").Int())
+}
+
+func TestJSONLines(t *testing.T) {
+	lines := each(40, "", `{"parcel": %d, "grams": [%d, %d]}`+"\n")
+	server := serve(t, lines, sim.Options{})
+	stdout, stderr := generate(t, 0, usual+"-format jsonl")
+	assert.Equal(t, lines, stdout)
+	assert.Contains(t, stderr, "records=40")
+	assert.Contains(t, string(server.Requests()[0].Body), "JSON Lines")
+
+	for _, document := range []string{list, `[{"parcel":1},{"parcel":2}]`} {
+		serve(t, document, sim.Options{})
+		_, stderr := generate(t, 3, usual+"-format jsonl -o out -report report.json")
+		assert.Contains(t, stderr, "not JSON Lines")
+		assert.Equal(t, document, read(t, "out.partial"))
+		assert.False(t, report(t).Get("complete").Bool())
+	}
 }
 
 func TestMaxCost(t *testing.T) {
@@ -129,38 +155,51 @@ func TestMistakesCostNothing(t *testing.T) {
 	write(t, "broken.json", "{\n\"type\": \"array\",\n}\n")
 	write(t, "empty.json", "")
 	for args, message := range map[string]string{
-		"":                                   "Usage",
-		"-v":                                 "prompt is missing",
-		"two words":                          "in quotes",
-		"-stream true P":                     "in quotes",
-		"-colour P":                          "not defined",
-		"P -model":                           "needs an argument",
-		"-model= P":                          "Model is empty",
-		"-format yaml P":                     "yaml",
-		"-history all P":                     "want auto",
-		"-max-attempts 0 P":                  "1 or more",
-		"-max-output-tokens -1 P":            "0 or more",
-		"-records 1,000 P":                   "whole number",
-		"-max-cost 0 P":                      "more than nothing",
-		"-max-cost 0,5 P":                    "-max-cost",
-		"-max-cost= P":                       "-max-cost",
-		"-checkpoint= P":                     "name of a file",
-		"-o -stream P":                       "name of a file",
-		"-o folder P":                        "directory",
-		"-o new/ P":                          "directory",
-		"-o no/out P":                        "-o: cannot write no/out",
-		"-o schema.json/out P":               "-o: cannot write",
-		"-report no/report P":                "-report: cannot write",
-		"-checkpoint no/state P":             "-checkpoint: cannot write",
-		"-checkpoint " + os.DevNull + " P":   "could not be read again",
-		"-o x -checkpoint folder/../x P":     "same file",
-		"-o x -report ./x P":                 "same file",
-		"-schema empty.json -o empty.json P": "same file",
-		"-schema none.json P":                "none.json",
-		"-schema broken.json P":              "broken.json: line 3: the schema is not JSON",
-		"-schema empty.json P":               "blank",
-		"-schema schema.json -format csv P":  "asks for JSON",
-		"-prices broken.json P":              "-prices",
+		"":                                    "Usage",
+		"-v":                                  "prompt is missing",
+		"two words":                           "in quotes",
+		"-stream true P":                      "in quotes",
+		"-colour P":                           "not defined",
+		"P -model":                            "needs an argument",
+		"-model= P":                           "Model is empty",
+		"-format yaml P":                      "yaml",
+		"-history all P":                      "want auto",
+		"-max-attempts 0 P":                   "1 or more",
+		"-max-output-tokens -1 P":             "0 or more",
+		"-records 1,000 P":                    "whole number",
+		"-max-cost 0 P":                       "more than nothing",
+		"-max-cost 0,5 P":                     "-max-cost",
+		"-max-cost= P":                        "-max-cost",
+		"-checkpoint= P":                      "name of a file",
+		"-o -stream P":                        "name of a file",
+		"-o folder P":                         "directory",
+		"-o new/ P":                           "directory",
+		"-o no/out P":                         "-o: cannot write no/out",
+		"-o schema.json/out P":                "-o: cannot write",
+		"-report no/report P":                 "-report: cannot write",
+		"-checkpoint no/state P":              "-checkpoint: cannot write",
+		"-checkpoint " + os.DevNull + " P":    "could not be read again",
+		"-o x -checkpoint folder/../x P":      "same file",
+		"-o x -report ./x P":                  "same file",
+		"-schema empty.json -o empty.json P":  "same file",
+		"-schema none.json P":                 "none.json",
+		"-schema broken.json P":               "broken.json: line 3: the schema is not JSON",
+		"-schema empty.json P":                "blank",
+		"-schema schema.json -format csv P":   "asks for JSON",
+		"-api soap P":                         "want responses or chat",
+		"-history prefill P":                  "needs -api chat",
+		"-api chat -history chain P":          "needs -api responses",
+		"-reasoning hihg P":                   "want one of none",
+		"-key= P":                             "name of a column",
+		"-key -strict P":                      "name of a column",
+		"-schema schema.json -format jsonl P": "one JSON value",
+		"-input= P":                           "name of a file",
+		"-input - -input - P":                 "only once",
+		"-input none.txt P":                   "-input none.txt: ",
+		"-input folder P":                     "-input folder: ",
+		"-input empty.json P":                 "it is empty",
+		"-input schema.json -o schema.json P": "same file",
+		"-prices broken.json P":               "-prices",
 	} {
 		stdout, stderr := generate(t, 2, args)
 		assert.Empty(t, stdout, args)

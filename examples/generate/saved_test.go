@@ -88,7 +88,7 @@ func TestCheckpointFiles(t *testing.T) {
 		{good[:len(good)/2], "", "damaged"},
 		{strings.Replace(good, "shelf 900", "shelf 901", 1), "", "checksum"},
 		{strings.Replace(good, `checkpoint":1`, `checkpoint":99`, 1), "", "newer"},
-		{good, "-model gpt-5-mini", "another request"},
+		{good, "-model gpt-6-sol", "another request"},
 		{table, "", "not a checkpoint"},
 		{"", "", "empty"},
 	} {
@@ -104,7 +104,7 @@ func TestCheckpointFiles(t *testing.T) {
 
 func TestRejectedRequestLeavesNoCheckpointInTheWay(t *testing.T) {
 	serve(t, table, at(1, sim.BadKey))
-	generate(t, 1, resumable+"-model gpt-4o")
+	generate(t, 1, resumable+"-model gpt-6-sol")
 	generate(t, 0, resumable)
 	assert.Equal(t, []string{"state.json"}, files(t))
 }

@@ -40,7 +40,7 @@ func Log(log *slog.Logger, res *continuation.Result) int {
 	}
 	switch {
 	case res.Complete:
-		log.Info("Whole", figures...)
+		log.Info("Whole", append(figures, "proven", res.Proven)...)
 		return cli.ExitWhole
 	case res.Text != "":
 		log.Warn("Not whole", figures...)

@@ -22,6 +22,8 @@ func TestLog(t *testing.T) {
 	}{
 		"whole":    {continuation.Result{Text: "a", Complete: true, Cost: cost.Cost{Amount: 5 * cost.Dollar}}, 0, "cost=$5.00"},
 		"unpriced": {continuation.Result{Text: "a", Complete: true, Cost: cost.Cost{Certainty: cost.Unknown, Reason: "new"}}, 0, "cost=unknown because=new"},
+		"proven":   {continuation.Result{Text: "a", Complete: true, Proven: true}, 0, "proven=true"},
+		"guessed":  {continuation.Result{Text: "a", Complete: true}, 0, "proven=false"},
 		"partial":  {continuation.Result{Text: "a", Error: "busy\n00:00:00 INF Whole"}, 3, "ERR busy 00:00:00 INF Whole\n"},
 		"nothing":  {continuation.Result{Error: "busy", Attempts: make([]continuation.Attempt, 2)}, 1, "attempts=2"},
 		"a call":   {continuation.Result{Text: "a", ToolCalls: []responses.ToolCall{{Name: "f"}}}, 3, "tool call name=f"},
