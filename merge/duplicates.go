@@ -53,6 +53,9 @@ func (m *merger) admit(key []byte, place func() string) bool {
 			m.records.seen = map[identity]struct{}{}
 		}
 		m.records.seen[id] = struct{}{}
+		if m.undo != nil {
+			m.undo.added = append(m.undo.added, seenEntry{m.records.seen, id})
+		}
 		return true
 	}
 	if m.records.duplicates++; len(m.warnings) < MaxWarnings {

@@ -78,7 +78,7 @@ func feed(t require.TestingT, f format.Format, opts *merge.Options, parts []stri
 			return m.Partial(), err
 		}
 		at := m.Resume()
-		require.True(t, strings.HasSuffix(m.Text(), at.Tail) && strings.HasSuffix(m.Text(), at.Anchor), "%+v", at)
+		require.True(t, strings.HasSuffix(m.Text(), at.Tail), "%+v", at)
 		_, _ = m.Finish() // must change nothing
 	}
 	doc, err := m.Finish()

@@ -63,7 +63,7 @@ func (j *jsonDoc) advance(m *merger) {
 		return
 	}
 	wanting := m.wanting(m.records.count)
-	if j.fault > 0 && (len(m.buf)-j.fault > maxSignOff || len(m.seams) == 0 && !wanting) {
+	if j.fault > 0 && (len(m.buf)-j.fault > maxSignOff || !m.guessed && !wanting) {
 		m.warn(WarnNotJSON, j.place(m), j.faultMessage(m))
 		m.doubt = cmp.Or(m.doubt, m.lateDoubt(span{j.base.Pos, j.fault}, "the JSON at the seam is not valid"))
 		m.detected, m.records.count = format.Text, 0

@@ -29,7 +29,7 @@ func (j *jsonDoc) finish(m *merger, d *Document) (int, error) {
 		trailer = bytes.TrimPrefix(trailer[scan.Space(trailer):], []byte("}"))
 	}
 	switch {
-	case (m.strips() || len(m.seams) > 0 && m.last.seam >= end) && holdsJSON(trailer), len(m.seams) > 0 && holdsJSON(firstLine(trailer)):
+	case (m.strips() || len(m.seams) > 0 && m.last.seam >= end) && holdsJSON(trailer), m.guessed && holdsJSON(firstLine(trailer)), m.verbatim && !scan.Blank(trailer):
 		return len(m.buf), fmt.Errorf("%w: more JSON follows the value, after byte %d", ErrMalformed, end)
 	case j.lines && m.bare() && !m.satisfied(d.Records) && isPlaceholder(bytes.TrimPrefix(trailer, []byte("\n"))):
 		return 0, fmt.Errorf("%w: %s is a placeholder", ErrIncomplete, j.place(m))

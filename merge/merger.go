@@ -9,6 +9,8 @@ import (
 
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/merging/trailer"
 )
 
 // A grammar knows one format: where its records end, and how a part may meet them.
@@ -55,6 +57,13 @@ type merger struct {
 	doubt error // the first doubtful seam that was joined all the same
 	err   error
 
+	mode     splice.Mode
+	verbatim bool
+	tail     trailer.Filter
+	undo     *undo
+	thought  string
+	guessed  bool
+
 	refused bool // the latest part was; only Finish looks at this
 }
 
@@ -71,6 +80,7 @@ func newMerger(f format.Format, opts *Options) (*merger, error) {
 		return nil, err
 	}
 	m.opts.MaxSize = cmp.Or(m.opts.MaxSize, DefaultMaxSize)
+	m.tail.Markers = true
 	m.opening = opening{active: f == format.Auto || m.bare(), next: firstProbe}
 	if m.bare() {
 		m.g = undecided{}
@@ -82,7 +92,9 @@ func newMerger(f format.Format, opts *Options) (*merger, error) {
 func (m *merger) bare() bool { return m.named == format.CSV || m.named == format.JSON }
 
 // write adds text to the document and reads it.
-func (m *merger) write(text []byte) {
+func (m *merger) write(text []byte) { m.tail.Write(text, sink{m}) }
+
+func (m *merger) append(text []byte) {
 	for len(text) > 0 && m.err == nil {
 		n := min(len(text), m.opts.MaxSize-len(m.buf))
 		if n <= 0 {
@@ -124,6 +136,9 @@ func (m *merger) commit(end int) { m.done = max(m.done, end) }
 
 // remove takes out bytes that are not committed.
 func (m *merger) remove(start, end int) {
+	if u := m.undo; u != nil && start < u.low {
+		u.low, u.saved = start, slices.Concat(m.buf[start:u.low], u.saved)
+	}
 	if start < m.lent {
 		m.buf, m.lent = slices.Clone(m.buf), 0
 	}
@@ -150,7 +165,7 @@ func (m *merger) Text() string { return m.text(m.done) }
 func (m *merger) Partial() Document {
 	d := Document{
 		Text: m.Text(), Format: m.format(), Records: m.records.count, Duplicates: m.records.duplicates,
-		Seams: slices.Clip(m.seams), Warnings: slices.Clip(m.warnings), LeadIn: m.leadIn,
+		Seams: slices.Clip(m.seams), Warnings: slices.Clip(m.warnings), LeadIn: m.thought + m.leadIn,
 	}
 	m.g.describe(m, &d)
 	return d
@@ -169,6 +184,8 @@ func (m *merger) Finish() (Document, error) {
 	switch {
 	case c.err != nil:
 		end, err = len(c.buf), c.err
+	case m.marker() >= 0 || trailer.Marker(m.tail.End()) >= 0:
+		err = fmt.Errorf("%w: the text ends in a promise of more", ErrIncomplete)
 	case err != nil:
 	case d.Records < m.opts.Records:
 		err = fmt.Errorf("%w: it has %d of the %d records wanted", ErrIncomplete, d.Records, m.opts.Records)
@@ -186,6 +203,7 @@ func (m *merger) Finish() (Document, error) {
 	end = max(end, c.done)
 	c.lent = max(c.lent, end)
 	d.Text, d.Closing = c.text(end), ""
+	d.SignOff += string(m.tail.Held())
 	return d, cmp.Or(err, c.doubt)
 }
 
@@ -195,7 +213,7 @@ func (m *merger) settled() *merger {
 		return m
 	}
 	c := *m
-	c.buf, c.lent = slices.Clone(m.buf), 0
+	c.buf, c.lent, c.undo = slices.Clone(m.buf), 0, nil
 	c.seams, c.warnings = slices.Clone(m.seams), slices.Clip(m.warnings)
 	if c.probe(atEnd); c.g != m.g {
 		c.advance()

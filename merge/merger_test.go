@@ -47,18 +47,18 @@ func TestPointSaysWhereToGoOn(t *testing.T) {
 		want merge.Point
 	}{
 		{"n,dock\n" + repeat("%[1]d,the dock number %[1]d\n", 1, 9) + "10,th", merge.Point{
-			Format: format.CSV, Place: "row 10", Records: 9, Within: "n,dock", Anchor: "9,the dock number 9\n", Fragment: "10,th",
+			Format: format.CSV, Place: "row 10", Records: 9, Within: "n,dock", Anchor: "dock number 9\n10,th", Fragment: "10,th",
 		}},
-		{"v,n\n" + strings.Repeat("yes,1\n", 40), merge.Point{Format: format.CSV, Place: "row 41", Records: 40, Within: "v,n"}},
+		{"v,n\n" + strings.Repeat("yes,1\n", 40), merge.Point{Format: format.CSV, Place: "row 41", Records: 40, Within: "v,n", Anchor: "1\nyes,1\nyes,1\nyes,1"}},
 		{`{"fleet":"north","ships":[` + repeat(`{"ship number":%d},`, 1, 9), merge.Point{
-			Format: format.JSON, Place: "/ships/9", Records: 9, Anchor: `{"ship number":9}`, Fragment: ",", Outline: []string{"fleet", "ships"},
+			Format: format.JSON, Place: "/ships/9", Records: 9, Anchor: `number":8},{"ship number":9},`, Fragment: ",", Outline: []string{"fleet", "ships"},
 		}},
 		{tides + "| D", merge.Point{
 			Format: format.Markdown, Place: "line 11", Records: 2, Within: strings.TrimSpace(tableHead),
-			Anchor: "| Callao | 0.8 |\n", Fragment: "| D", Outline: []string{"# Tides", "## Causes"},
+			Anchor: "Callao | 0.8 |\n| D", Fragment: "| D", Outline: []string{"# Tides", "## Causes"},
 		}},
 		{"```go\nx := 1\n" + repeat("%d + ", 1, 30), merge.Point{
-			Format: format.Markdown, Place: "line 3", Records: 1, Within: "```go", Fragment: repeat("%d + ", 1, 30), MidRecord: true,
+			Format: format.Markdown, Place: "line 3", Records: 1, Within: "```go", Fragment: repeat("%d + ", 1, 30), MidRecord: true, Anchor: "+ 28 + 29 + 30 +",
 		}},
 	} {
 		m := newMerger(t, format.Auto, merge.Options{Guided: true})

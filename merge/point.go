@@ -3,6 +3,8 @@ package merge
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 )
 
 // Bounds on what a Point quotes.
@@ -24,9 +26,10 @@ func (m *merger) Resume() Point {
 	m.g.locate(m, &p)
 	if p.Fragment != "" && m.midRecord() {
 		p.MidRecord = true
-	} else if anchor := m.buf[m.anchor():m.done]; utf8.Valid(anchor) {
-		p.Anchor = string(anchor)
 	}
+	kept := m.kept()
+	a := splice.Choose(kept, m.last.room)
+	p.Anchor = string(kept[a.Start:a.End])
 	return p
 }
 

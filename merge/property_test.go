@@ -185,11 +185,7 @@ func TestObedientWriter(t *testing.T) {
 		for from, end := 0, 0; end < len(text); {
 			end = min(from+size, len(text))
 			require.NoError(t, give(m, text[from:end], end < len(text)), "%q", []string{m.Text(), text[from:end]})
-			if at := m.Resume(); at.MidRecord {
-				from = end
-			} else {
-				from = len(m.Text()) - len(at.Anchor)
-			}
+			from = strings.LastIndex(text[:end], m.Resume().Anchor)
 		}
 		doc, err := m.Finish()
 		require.NoError(t, err)

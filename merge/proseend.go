@@ -83,7 +83,7 @@ func (p *prose) finish(m *merger, d *Document) (int, error) {
 		}
 	}
 	if s.fence.Len > 0 && (!s.wrapped || s.fence.Info != "") {
-		if p.guessed || m.wrapper.Len > 0 && s.fence.Info == "" {
+		if p.guessed || m.tail.Wrapper.Len > 0 && s.fence.Info == "" {
 			return end, fmt.Errorf("%w: a fence at a seam was read as the end of a block or as a repeat, and the last block is left open", ErrDoubtful)
 		}
 		line := bytes.Count(m.buf[:s.opener.start], []byte("\n")) + 1

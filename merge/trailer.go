@@ -16,7 +16,7 @@ func (m *merger) strips() bool { return m.bare() || m.wrapper.Len > 0 }
 
 // suspectsCut reports whether an end that looks unfinished counts as that. An uncut reply of no named format is left alone.
 func (m *merger) suspectsCut() bool {
-	return m.named != format.Auto || len(m.seams) > 0 || !m.last.stopped
+	return m.named != format.Auto || m.guessed || !m.last.stopped
 }
 
 // satisfied reports whether a count was asked for and has been reached.

@@ -40,3 +40,8 @@ func SkipBOM(text []byte) int {
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// HasBlankLine reports whether text holds two line ends in a row.
+func HasBlankLine(text []byte) bool {
+	return bytes.Contains(text, []byte("\n\n")) || bytes.Contains(text, []byte("\n\r\n"))
+}

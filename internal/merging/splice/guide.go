@@ -42,9 +42,14 @@ type Guide interface {
 
 // Tag returns the anchor as a prompt quotes it, in a tag whose name the anchor does not hold.
 func Tag(anchor string) string {
+	name := tagName(anchor)
+	return "<" + name + ">" + anchor + "</" + name + ">"
+}
+
+func tagName(anchor string) string {
 	name := "anchor"
 	for n := 2; strings.Contains(anchor, "<"+name) || strings.Contains(anchor, "</"+name); n++ {
 		name = "anchor" + strconv.Itoa(n)
 	}
-	return "<" + name + ">" + anchor + "</" + name + ">"
+	return name
 }

@@ -1,0 +1,143 @@
+package splice
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/clip"
+	"github.com/unabridged-go/unabridged/internal/scan"
+	"github.com/unabridged-go/unabridged/internal/think"
+)
+
+// Sizes of an anchor, in bytes.
+const (
+	// minProof is the least that a writer who does not copy is unlikely to write again by chance.
+	minProof = 8
+	// minAnchor is a few words: enough for a model to find its place, and a hundredth of a usual reply.
+	minAnchor = 16
+	// maxAnchor bounds what is paid for twice where the text repeats itself.
+	maxAnchor = 400
+	// maxWord is how far an anchor grows in order to start at a word.
+	maxWord = 32
+	// share keeps an anchor to a third of a reply, so that most of it is new.
+	share = 3
+	// recent is the text in which an anchor must stand only once. A model looks no further back for its place.
+	recent = 8 << 10
+)
+
+// Anchor is the range of a document that the next part is asked to begin with.
+type Anchor struct {
+	Start, End int
+	// Unique says that the recent text holds it only once.
+	Unique bool
+	// Ambiguous says that the text repeats itself so that going on from the cut looks just like a copy.
+	Ambiguous bool
+}
+
+// Limit returns the most bytes that a part may be asked to write again, if a reply holds room bytes. Zero room is unknown.
+func Limit(room int) int {
+	if room == 0 {
+		return maxAnchor
+	}
+	return min(max(room/share, min(minAnchor, room/2)), maxAnchor)
+}
+
+// Choose returns the anchor of a document whose replies hold room bytes. It is empty if there is no text to copy.
+func Choose(doc []byte, room int) Anchor {
+	// A cut inside a character leaves stray bytes or U+FFFD. The writer gives those again, like white space.
+	text := bytes.TrimRightFunc(doc, func(r rune) bool { return unicode.IsSpace(r) || r == utf8.RuneError })
+	end := len(text)
+	floor := end - len(quotable(text, Limit(room)))
+	if floor == end {
+		return Anchor{Start: end, End: end}
+	}
+	start := boundary(text, max(end-minAnchor, floor), floor)
+	shared, period := repeated(text, end-start, end-floor)
+	switch {
+	case shared == end-floor:
+		start, ok := offBeat(doc, start, floor, end-period)
+		return Anchor{Start: start, End: end, Ambiguous: !ok}
+	case shared > 0:
+		start = boundary(text, end-shared-1, floor)
+	}
+	return Anchor{Start: start, End: end, Unique: end-start > shared}
+}
+
+// quotable returns the longest end of text, up to limit, that a prompt can hold and that starts with no white space.
+func quotable(text []byte, limit int) []byte {
+	text = text[scan.SkipBOM(text):]
+	_, last := utf8.DecodeLastRune(text)
+	text = clip.Suffix(text, max(limit, last))
+	for !utf8.Valid(text) {
+		text = text[1:]
+	}
+	return bytes.TrimLeftFunc(text, unicode.IsSpace)
+}
+
+// boundary returns where an anchor starts that covers the offset from: after white space if that is near,
+// else where a word or a number starts, else at a character.
+func boundary(text []byte, from, floor int) int {
+	near := max(from-maxWord, floor)
+	for _, after := range []func(rune) bool{unicode.IsSpace, separates} {
+		for at := from; at >= near; at-- {
+			if starts(text, at, after) {
+				return at
+			}
+		}
+	}
+	// A low limit leaves no word to grow to, and a shorter anchor is better than a broken word.
+	for at := from; near == floor && at <= len(text)-minProof; at++ {
+		if starts(text, at, separates) {
+			return at
+		}
+	}
+	for from > floor && !starts(text, from, func(rune) bool { return true }) {
+		from--
+	}
+	return from
+}
+
+func separates(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) }
+
+// starts reports whether an anchor may start at an offset, given what it must come after.
+func starts(text []byte, at int, after func(rune) bool) bool {
+	left, _ := utf8.DecodeLastRune(text[:at])
+	right, _ := utf8.DecodeRune(text[at:])
+	return utf8.RuneStart(text[at]) && !unicode.IsSpace(right) && !unicode.IsMark(right) &&
+		(at == 0 || after(left)) && !bytes.HasPrefix(text[at:], []byte(think.Open))
+}
+
+// repeated returns the longest end of text, from least to most bytes, that also stands earlier in the recent text,
+// and how much earlier. It returns zero if there is none.
+func repeated(text []byte, least, most int) (size, distance int) {
+	end := len(text)
+	for from := max(end-recent, 0); size < most; {
+		n := max(least, size+1)
+		i := bytes.Index(text[from:end-1], text[end-n:])
+		if i < 0 {
+			break
+		}
+		size, distance = n, end-(from+i+n)
+		for size < most && size+distance < end && text[end-size-1] == text[end-distance-size-1] {
+			size++
+		}
+		from += i + 1
+		from = max(from-(size+1-n), 0) // a longer match of a later place may begin before this one
+	}
+	return size, distance
+}
+
+// offBeat returns the start of an anchor in text that repeats itself, where the text is due to go on as it did at echo.
+// If it can, it picks one that a writer who goes on from the cut, or starts the line again, would not begin with.
+func offBeat(doc []byte, start, floor, echo int) (_ int, ok bool) {
+	due := bytes.TrimLeftFunc(doc[echo:], unicode.IsSpace)
+	for at := start; at >= max(start-maxWord, floor); at-- {
+		anchor := bytes.TrimRightFunc(doc[at:], unicode.IsSpace)
+		n := min(len(anchor), len(due))
+		if starts(doc, at, func(r rune) bool { return r != '\n' && separates(r) }) && !separates(rune(doc[at])) && !bytes.Equal(anchor[:n], due[:n]) {
+			return at, true
+		}
+	}
+	return start, false
+}

@@ -1,0 +1,251 @@
+package splice
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// maxPreamble is the most that may stand in front of an anchor, apart from text that the document has: a few sentences.
+const maxPreamble = 1024
+
+// Head is the start of a part, after any think block, and what it has to meet.
+type Head struct {
+	Doc    []byte // the kept text
+	Done   int    // how much of Doc is committed
+	Header []byte // lines that a writer may give again, such as a table's head
+	Text   []byte
+	Final  bool // Text is the whole part
+	Cut    bool // and the writer was interrupted
+	Asked  bool // the writer is known to have been asked for the anchor
+}
+
+// Outcome says whether a part begins with the anchor.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Missing Outcome = iota
+	More            // more of the part is needed to tell
+	Half            // the part was cut before the anchor's end
+	Found
+)
+
+// Match is where a part joins: the document goes on as Doc[:Keep] + Text[Skip:].
+type Match struct {
+	Outcome    Outcome
+	Keep, Skip int
+	Fence      fence.Fence // stood in front of the anchor
+	Proven     bool
+}
+
+// A search reads a head from its start, one piece of preamble at a time.
+type search struct {
+	Head
+	Anchor
+	anchor []byte
+	fence  fence.Fence
+	remark bool // the preamble has words
+	loose  bool // its last line is known for a remark only if something sets it off
+	clear  bool // its last line can be nothing but a preamble
+	short  bool // a longer head may give another answer
+}
+
+// Find looks for the anchor at the head of a part.
+func (a Anchor) Find(h Head) Match {
+	if a.Start == a.End {
+		return Match{}
+	}
+	s := search{Head: h, Anchor: a, anchor: h.Doc[a.Start:a.End]}
+	m := s.from(scan.SkipBOM(h.Text))
+	if s.short && !h.Final {
+		return Match{Outcome: More}
+	}
+	return m
+}
+
+// from looks for the anchor at an offset, and after each piece of preamble that follows it.
+func (s *search) from(at int) Match {
+	half := false
+	for at <= maxPreamble {
+		if !s.loose {
+			if end := s.copyAt(at); end > 0 {
+				return s.found(at, end)
+			}
+			half = half || s.halfAt(at)
+		}
+		n := s.preamble(s.Text[at:])
+		if n == 0 {
+			break
+		}
+		at += n
+	}
+	if s.short = s.short || half; half && s.Cut {
+		return Match{Outcome: Half}
+	}
+	return Match{}
+}
+
+// strong reports whether a copy of the anchor cannot be chance.
+func (s *search) strong() bool { return s.Unique && (len(s.anchor) >= minProof || s.Start == 0) }
+
+// copyAt returns the end of the anchor, if the text from an offset is the document's end and holds all of it.
+func (s *search) copyAt(at int) int {
+	text := s.Text[at:]
+	if !s.strong() && !(s.Asked && len(s.anchor) >= minProof) {
+		// Any text that repeats itself would pass for an early start.
+		text = text[:min(len(text), len(s.anchor))]
+	}
+	for end := 0; ; end -= len(s.anchor) - 1 {
+		i := bytes.Index(text[end:], s.anchor)
+		if i < 0 {
+			return 0
+		}
+		if end += i + len(s.anchor); bytes.HasSuffix(s.Doc[:s.End], text[:end]) {
+			return at + end
+		}
+	}
+}
+
+// halfAt reports whether the text from an offset may be the start of a copy.
+func (s *search) halfAt(at int) bool {
+	text := s.Text[at:]
+	switch {
+	case len(text) == 0:
+		return s.clear || s.Asked && !s.remark
+	case bytes.HasPrefix(s.anchor, text):
+		return true
+	case !s.Unique, s.Final && !s.Asked:
+		return false
+	}
+	// A writer that starts early starts a line. Two bytes that some far line begins with are no sign of it.
+	doc := s.Doc[:s.End]
+	reach := max(s.Start-min(maxWord*len(text), recent)-len(text), 0)
+	return len(text) >= minProof && bytes.HasPrefix(doc, text) || bytes.Contains(doc[reach:], append([]byte("\n"), text...))
+}
+
+// preamble returns the length of the blank space, fence, remark or label that text begins with.
+func (s *search) preamble(text []byte) int {
+	line, whole := scan.Line(text)
+	if n := scan.Space(line); n == len(line) || n > 0 && bytes.HasPrefix(text[n:], s.anchor) {
+		s.loose = s.loose && !whole
+		return n
+	}
+	if n := s.label(text); n > 0 {
+		return n
+	}
+	if i := bytes.Index(text, s.anchor); i >= 0 && i < len(line) { // a remark that quotes the anchor, line ends and all
+		rest, ended := scan.Line(text[i+len(s.anchor):])
+		line, whole = text[:i+len(s.anchor)+len(rest)], ended
+	}
+	if !whole || len(line) > maxPreamble {
+		s.short = s.short || len(line) <= maxPreamble
+		return 0
+	}
+	return s.preambleLine(line)
+}
+
+func (s *search) preambleLine(line []byte) int {
+	words := bytes.Replace(line, s.anchor, []byte("X"), 1)
+	f, fenced := fence.Parse(line)
+	introduces := scan.Introduces(words) || scan.Placeholder(words)
+	switch {
+	case fenced:
+		if s.fence.Len > 0 && f.Closes(s.fence) {
+			f = fence.Fence{}
+		}
+		s.fence, s.loose, s.clear = f, false, true
+	case s.fence.Len > 0 && s.Asked && scan.Blank(bytes.TrimPrefix(words, []byte("X"))):
+	case len(line) > 2 && bytes.Contains(s.Header, bytes.TrimSpace(line)):
+		s.clear = true
+	case introduces, s.strong() && scan.Sentence(words):
+		s.remark, s.loose, s.clear = true, false, introduces
+	case s.loose || !s.strong() || !s.Asked && len(words) > scan.MaxChatter || !bytes.ContainsFunc(words, unicode.IsLetter):
+		return 0
+	default:
+		s.remark, s.loose, s.clear = true, true, false
+	}
+	return len(line)
+}
+
+// label returns the length of the dots, tag or few words that stand on the anchor's own line.
+func (s *search) label(text []byte) int {
+	if n := scan.Ellipsis(text); n > 0 && !s.loose {
+		return n
+	}
+	if open, _ := s.tags(); bytes.HasPrefix(text, open) {
+		s.loose, s.clear = false, true
+		return len(open)
+	}
+	line, _ := scan.Line(text)
+	i := bytes.Index(text, s.anchor)
+	if i <= 0 || i >= len(line) || !s.strong() || !scan.Introduces(text[:i]) && !scan.Placeholder(text[:i]) {
+		return 0
+	}
+	s.remark, s.loose = true, false
+	return i
+}
+
+func (s *search) tags() (open, closing []byte) {
+	name := tagName(string(s.anchor))
+	return []byte("<" + name + ">"), []byte("</" + name + ">")
+}
+
+// found returns the match for a copy that spans the text from at to end.
+func (s *search) found(at, end int) Match {
+	proven := s.strong()
+	if open, closing := s.tags(); bytes.HasSuffix(s.Text[:at], open) {
+		s.short = s.short || len(s.Text) < end+len(closing)
+		if bytes.HasPrefix(s.Text[end:], closing) {
+			end += len(closing)
+		} else if s.Cut && bytes.HasPrefix(closing, s.Text[end:]) {
+			return Match{Outcome: Half}
+		}
+	}
+	if s.remark && bytes.Contains(s.Text[end:min(len(s.Text), end+scan.Space(s.Text[end:]))], []byte("\n")) {
+		// The remark may have quoted the anchor, with the real copy still to come.
+		again := *s
+		again.remark, again.clear = false, false
+		m := again.from(end)
+		if s.short = again.short; m.Outcome == Found && (again.remark || again.clear || scan.HasBlankLine(s.Text[end:m.Skip-len(s.anchor)+1])) {
+			m.Proven = false
+			return m
+		}
+		if inline := s.Text[at-1] != '\n'; inline && scan.HasBlankLine(s.Text[end:end+scan.Space(s.Text[end:])]) {
+			proven = false
+		}
+	}
+	m := s.rejoin(end)
+	m.Proven = m.Proven && proven
+	return m
+}
+
+// rejoin matches the white space that the document ends in with what the part has after the anchor.
+func (s *search) rejoin(end int) Match {
+	m := Match{Outcome: Found, Keep: len(s.Doc), Skip: end, Fence: s.fence, Proven: true}
+	old, rest := s.Doc[s.End:], s.Text[end:]
+	committed := s.Doc[s.End:max(s.Done, s.End)]
+	first, _ := utf8.DecodeRune(rest)
+	s.short = s.short || len(rest) <= len(old)
+	switch {
+	case bytes.HasPrefix(old, rest):
+		m.Skip = len(s.Text)
+	case bytes.HasPrefix(rest, old):
+		m.Skip += len(old)
+	case !unicode.IsSpace(first) && scan.Blank(old):
+		m.Proven = false // the writer dropped the white space that it wrote before, which stays
+	case bytes.HasPrefix(rest, committed):
+		m.Keep, m.Skip = s.End+len(committed), end+len(committed)
+	default:
+		// Committed white space cannot give way, so it stands for the part's own.
+		line, _ := scan.Line(rest[:scan.Space(rest)])
+		if bytes.IndexByte(committed, '\n') >= 0 || bytes.IndexByte(line, '\n') < 0 {
+			m.Skip += len(line)
+		}
+		m.Keep, m.Proven = s.End+len(committed), false
+	}
+	return m
+}
