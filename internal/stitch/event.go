@@ -2,6 +2,7 @@ package stitch
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -20,33 +21,23 @@ const (
 	itemDone        = "response.output_item.done"
 )
 
-// A gate is what an event of the first reply waits for before it is passed on.
-type gate int
-
-const (
-	gateNone  gate = iota // nothing: it is no part of the response
-	gateOrder             // the events before it
-	gateText              // the commit of its text
-	gateClose             // later text, which shows that what it closes was not cut
-	gateCall              // the end of the reply, since a cut call must never be run
-	gateEnd               // the end of the generation
-)
-
-type event struct {
-	kind, data string
-	gate       gate
-	item       *item  // nil if it speaks of none that was announced
-	text       string // of the answer
-}
-
 func ofResponse(kind string) bool { return strings.HasPrefix(kind, "response.") }
 
-// read notes an event in the item that it speaks of.
-func (t *turn) read(kind, data string) event {
+// responsesAPI is the [api] of the Responses API.
+type responsesAPI struct {
+	*Stitcher
+	output  []*item         // what the reader has been shown, in order
+	message *message        // the answer, while it is open
+	closed  int             // how many bytes of text are in messages that have ended
+	deltas  strings.Builder // the text that the first reply's events brought
+}
+
+// read also notes the event in the item that it speaks of.
+func (s *responsesAPI) read(t *turn, kind, data string) event {
 	e := event{kind: kind, data: data, gate: gateOrder}
 	switch {
 	case wire.IsError(kind) || wire.IsTerminal(kind):
-		e.gate = gateEnd
+		e.gate, e.failure = gateEnd, !ofResponse(kind)
 		return e
 	case wire.IsHead(kind):
 		return e
@@ -60,12 +51,12 @@ func (t *turn) read(kind, data string) event {
 	}
 	switch {
 	case role == wire.RoleCall:
-		e.gate = gateCall
+		e.gate, e.pieces = gateCall, []piece{e.item.piece(kind, data)}
+	case role == wire.RoleReasoning && (kind == itemAdded || kind == itemDone):
+		e.gate = gateNext
 	case role != wire.RoleAnswer:
 	case kind == textDelta:
-		if e.text = gjson.Get(data, "delta").Str; e.text != "" {
-			e.gate = gateText
-		}
+		s.readText(t, &e)
 		return e
 	case kind == textDone || kind == partDone || kind == itemDone:
 		e.gate = gateClose
@@ -75,6 +66,47 @@ func (t *turn) read(kind, data string) event {
 	}
 	return e
 }
+
+func (s *responsesAPI) readText(t *turn, e *event) {
+	if e.text = gjson.Get(e.data, "delta").Str; e.text != "" {
+		e.gate = gateText
+	}
+	if t.logprobs = appendRaw(t.logprobs, gjson.Get(e.data, "logprobs")); len(s.turns) == 1 {
+		s.deltas.WriteString(e.text)
+	}
+}
+
+// forward keeps track of what the event tells the reader.
+func (s *responsesAPI) forward(e event) {
+	s.send(e.kind, e.data)
+	it := e.item
+	if it == nil {
+		return
+	}
+	if !it.shown {
+		s.place(it)
+		if index, err := strconv.Atoi(it.index); err == nil {
+			it.position = index // not every server counts from zero, one by one
+		}
+		if it.role == wire.RoleAnswer {
+			s.message = &message{item: it, start: s.text.shown.Len()}
+		}
+	}
+	it.closed = it.closed || e.kind == itemDone
+	switch m := s.message; {
+	case m == nil || m.item != it:
+	case e.kind == partAdded:
+		m.part = gjson.Get(e.data, "part").Raw
+	case e.kind == annotationAdded:
+		m.annotations = append(m.annotations, gjson.Get(e.data, "annotation").Raw)
+	case e.kind == partDone:
+		m.parts, m.part, m.annotations, m.start = append(m.parts, gjson.Get(e.data, "part").Raw), "", nil, s.text.shown.Len()
+	case e.kind == itemDone:
+		s.message, s.closed = nil, s.text.shown.Len()
+	}
+}
+
+func (*responsesAPI) passed() {}
 
 // itemOf returns the item that an event speaks of, brought up to date, or nil.
 func (t *turn) itemOf(kind, data string) *item {

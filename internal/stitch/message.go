@@ -31,12 +31,12 @@ func (m *message) address() string {
 }
 
 // openMessage announces the first answer of a kept reply, unless one is open, and reports whether one now is.
-func (s *Stitcher) openMessage() bool {
+func (s *responsesAPI) openMessage() bool {
 	for _, t := range s.turns {
 		if s.message != nil {
 			break
 		}
-		if i := s.carry(t, false); i >= 0 {
+		if i := s.carry(t); i >= 0 {
 			s.lead(t, i)
 			s.announce(t.items[i])
 		}
@@ -44,55 +44,62 @@ func (s *Stitcher) openMessage() bool {
 	return s.message != nil
 }
 
-func (s *Stitcher) announce(it *item) {
+func (s *responsesAPI) announce(it *item) {
 	s.place(it)
 	s.message = &message{item: it, start: s.closed}
 	empty := item{position: it.position, raw: set(set(it.raw, "content", "[]"), "status", `"in_progress"`)}
 	s.emit(itemAdded, empty.members())
 }
 
-// write shows more of the text.
-func (s *Stitcher) write(text string) {
+func (s *responsesAPI) writeText(text string) bool {
+	if !s.openMessage() {
+		return false
+	}
+	s.write(text, nil)
+	return true
+}
+
+// write shows more of the open message.
+func (s *responsesAPI) write(text string, logprobs []string) {
 	m := s.message
 	if m.part == "" {
 		m.part = emptyPart
 		s.emit(partAdded, m.address()+`,"part":`+m.part)
 	}
-	if s.shown += len(text); s.started && text != "" {
-		s.emit(textDelta, m.address()+`,"delta":`+quote(text)+`,"logprobs":[]`)
+	if s.started && (text != "" || len(logprobs) > 0) {
+		s.emit(textDelta, m.address()+`,"delta":`+quote(text)+`,"logprobs":`+list(logprobs))
 	}
 }
 
 // closeMessage shows the rest of the text and its annotations, and ends the message.
-func (s *Stitcher) closeMessage(o Outcome) {
-	if o.Text != "" && !s.openMessage() {
+func (s *responsesAPI) closeMessage(o Outcome) {
+	if len(o.Text) > s.closed && !s.openMessage() {
+		s.close(s.orphan())
 		s.announce(&item{id: ownID, raw: ownMessage, role: wire.RoleAnswer})
 	}
 	m := s.message
 	if m == nil {
 		return
 	}
-	s.write(o.Text[s.shown:])
-	for _, annotation := range s.annotations(o) {
+	passages := s.passages(o)
+	s.write(o.Text[s.text.shown.Len():], logprobs(passages, s.text.relayed))
+	for _, annotation := range s.annotations(o.Text, passages) {
 		s.emit(annotationAdded, m.address()+`,"annotation_index":`+strconv.Itoa(len(m.annotations))+`,"annotation":`+annotation)
 		m.annotations = append(m.annotations, annotation)
 	}
 	if finished := gjson.Get(m.raw, "content."+strconv.Itoa(len(m.parts))); finished.Get("type").Str == "output_text" {
 		m.part = finished.Raw // it may have members that were not announced
 	}
-	m.part = withText(m.part, o.Text[m.start:], m.annotations)
+	tokens := logprobs(passages, m.start)
+	if len(tokens) > 0 || gjson.Get(m.part, "logprobs").IsArray() {
+		m.part = set(m.part, "logprobs", list(tokens))
+	}
+	m.part = set(set(m.part, "annotations", list(m.annotations)), "text", quote(o.Text[m.start:]))
+	m.closed = true
 	m.raw = set(set(m.raw, "status", o.status()), "content", list(append(m.parts, m.part)))
 	if s.started {
-		s.emit(textDone, m.address()+`,"text":`+quote(o.Text[m.start:])+`,"logprobs":[]`)
+		s.emit(textDone, m.address()+`,"text":`+quote(o.Text[m.start:])+`,"logprobs":`+list(tokens))
 		s.emit(partDone, m.address()+`,"part":`+m.part)
 		s.emit(itemDone, m.members())
 	}
-}
-
-// withText fills a content part. The log probabilities of one reply would not line up with merged text.
-func withText(part, text string, annotations []string) string {
-	if gjson.Get(part, "logprobs").IsArray() {
-		part = set(part, "logprobs", "[]")
-	}
-	return set(set(part, "annotations", list(annotations)), "text", quote(text))
 }

@@ -3,13 +3,12 @@ package stitch
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/tidwall/gjson"
 )
 
 // echoes are the members that repeat the caller's request, which a continuation may have changed.
-var echoes = []string{"created_at", "previous_response_id", "max_output_tokens", "reasoning", "text", "tool_choice"}
+var echoes = []string{"created_at", "previous_response_id", "max_output_tokens", "reasoning", "text", "tool_choice", "tools"}
 
 func (o Outcome) status() string {
 	if o.Incomplete != nil {
@@ -18,8 +17,26 @@ func (o Outcome) status() string {
 	return `"completed"`
 }
 
+func (s *responsesAPI) finish(o Outcome) string {
+	missing := s.matchCalls(o.Calls)
+	s.closeMessage(o)
+	for _, t := range s.turns {
+		s.carry(t)
+	}
+	s.close(s.orphan())
+	for _, it := range missing {
+		s.addCall(it)
+	}
+	response, kind := s.response(o), "response.completed"
+	if o.Incomplete != nil {
+		kind = "response.incomplete"
+	}
+	s.emit(kind, `"response":`+response)
+	return response
+}
+
 // response has every member that any reply had, with the value of the latest unless the replies add up.
-func (s *Stitcher) response(o Outcome) string {
+func (s *responsesAPI) response(o Outcome) string {
 	r, usage, toolUsage := object{}, "null", "null"
 	for _, t := range s.turns {
 		reply := gjson.ParseBytes(t.Raw)
@@ -57,29 +74,4 @@ func (s *Stitcher) response(o Outcome) string {
 	}
 	r.set(ReportKey, string(o.Report))
 	return r.String()
-}
-
-// sum adds the numbers in two values of one shape, so that counts which we do not know of add up too.
-func sum(total string, more gjson.Result) string {
-	switch old := gjson.Parse(total); {
-	case more.Type == gjson.Null:
-		return total
-	case old.Type == gjson.Number && more.Type == gjson.Number:
-		if old.Num == float64(old.Int()) && more.Num == float64(more.Int()) {
-			return strconv.FormatInt(old.Int()+more.Int(), 10)
-		}
-		if text := strconv.FormatFloat(old.Num+more.Num, 'g', 15, 64); gjson.Valid(text) {
-			return text
-		}
-	case old.IsObject() && more.IsObject():
-		var both object
-		for key, value := range old.ForEach {
-			both.set(key.Str, value.Raw)
-		}
-		for key, value := range more.ForEach {
-			both.set(key.Str, sum(cmp.Or(both.values[key.Str], "null"), value))
-		}
-		return both.String()
-	}
-	return more.Raw
 }

@@ -1,25 +1,18 @@
-// Package stitch presents the replies of a continued generation as one response of the Responses API:
-// a JSON body, or a stream of events. The text is given to it already merged.
-//
-// A stream starts as a relay of the first reply's own events, each passed on once the text that it brings is
-// committed. If that reply turns out to be the only one, the reader has seen just what the server sent. Otherwise
-// the [Stitcher] takes over: it extends the open message, and then adds the items of the later replies.
 package stitch
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"strings"
 
-	"github.com/unabridged-go/unabridged/internal/wire"
+	"github.com/unabridged-go/unabridged/responses"
 )
 
 // Reply is what an attempt brought. The zero value is an attempt that was rejected.
 type Reply struct {
-	Raw         json.RawMessage
-	Output      []json.RawMessage
-	Text        string
-	Annotations []wire.Annotation
-	// Billed says that the usage in Raw is real, and Kept that the reply's items belong in the response.
+	responses.Reply
+	// Billed says that the usage in Raw is real, and Kept that the reply's text and items belong in the response.
 	Billed, Kept bool
 }
 
@@ -35,12 +28,12 @@ type Outcome struct {
 	Text string
 	// Seams is keyed by the attempt's number, from 1.
 	Seams map[int]Seam
-	// ID names the response. If it is empty, the latest id does.
+	// ID names a response of the Responses API. If it is empty, the latest id does.
 	ID string
 	// Incomplete is the "incomplete_details" of a generation that failed, and otherwise nil.
 	Incomplete json.RawMessage
-	// Calls says that the caller is to run the calls of the last reply.
-	Calls bool
+	// Calls are the whole calls that the reader is to run.
+	Calls []responses.ToolCall
 	// Report is added to the response under the key ReportKey.
 	Report json.RawMessage
 }
@@ -48,31 +41,57 @@ type Outcome struct {
 // ReportKey is the one member that a response gains.
 const ReportKey = "unabridged"
 
-// Stitcher builds one response. Its errors are those of its writer.
+var errContradicted = errors.New("what was streamed of the first reply does not agree with how the generation ended")
+
+// Stitcher builds one reply. Its errors are those of its writer.
 type Stitcher struct {
 	sink
+	api      api
 	onStream func()
 
 	turns   []*turn
 	current *turn // the attempt under way, once anything is known of it
 	relay   relay
+	text    progress
+	calls   []*call // those that the relay has shown, whole or in part
+}
 
-	output  []*item  // what the reader has been shown, by output index
-	message *message // the answer, while it is open
-	pending []byte   // text that is committed and not yet shown
-	shown   int      // bytes of text
-	closed  int      // how many of them are in messages that have ended
+// An api reads and writes the events of one API.
+type api interface {
+	// read describes an event of the attempt t.
+	read(t *turn, kind, data string) event
+	// forward writes an event of the server's.
+	forward(e event)
+	// settle notes what the reply of t finally said.
+	settle(t *turn)
+	// takeOver is told that the relay is over.
+	takeOver()
+	// writeText shows more text, and reports whether it could.
+	writeText(text string) bool
+	// writeArguments shows more of an open call.
+	writeArguments(c *call, more string)
+	// passed ends a stream whose events were all forwarded.
+	passed()
+	// finish ends a stream with all of o that is not yet shown, and returns the whole reply.
+	finish(o Outcome) string
 }
 
 // A turn is one attempt.
 type turn struct {
 	Reply
-	items []*item
+	items    []*item  // of the Responses API
+	calls    []*call  // as its events told them
+	logprobs []string // an entry for each token
+	usage    string   // of Chat Completions
+	gap      bool     // an event was lost, doubled or out of order, so that no later one counts
 }
 
-// New returns a Stitcher. If the first reply is a stream, it calls onStream and then writes events to w.
+// New returns a Stitcher for the Responses API. If the first reply is a stream, it calls onStream and then
+// writes events to w.
 func New(w io.Writer, onStream func()) *Stitcher {
-	return &Stitcher{sink: sink{w: w}, onStream: onStream}
+	s := &Stitcher{sink: sink{w: w}, onStream: onStream}
+	s.api = &responsesAPI{Stitcher: s}
+	return s
 }
 
 // Streaming reports whether the first reply has shown itself a stream, so that events are written.
@@ -81,14 +100,21 @@ func (s *Stitcher) Streaming() bool { return s.started }
 // Ended reports whether the first reply's stream has had a terminal or an error event.
 func (s *Stitcher) Ended() bool { return s.relay.ended }
 
+// Damaged reports whether the first reply's events cannot be passed on as they came.
+func (s *Stitcher) Damaged() bool { return s.started && s.turns[0].gap }
+
 // Event takes an event of the attempt under way.
 func (s *Stitcher) Event(kind string, data []byte) error {
-	e := s.turn().read(kind, string(data))
+	t := s.turn()
+	if t.gap {
+		return nil
+	}
+	e := s.api.read(t, kind, string(data))
 	switch {
 	case e.gate == gateNone: // a heartbeat is no use late
-		s.send(e.kind, e.data)
+		s.api.forward(e)
 	case len(s.turns) == 1:
-		if !s.started && ofResponse(kind) {
+		if !s.started && !e.failure {
 			s.started = true
 			s.onStream()
 		}
@@ -97,41 +123,58 @@ func (s *Stitcher) Event(kind string, data []byte) error {
 	return s.advance()
 }
 
+// Gap says that the next event of the attempt under way is out of sequence.
+func (s *Stitcher) Gap() { s.turn().gap = true }
+
 // Text takes more of the committed text.
 func (s *Stitcher) Text(text string) error {
-	s.pending = append(s.pending, text...)
+	s.text.committed.WriteString(text)
 	return s.advance()
+}
+
+// Arguments takes more of the committed arguments of a call that is being continued, from their start.
+func (s *Stitcher) Arguments(text string) error {
+	if c := s.open(); c != nil {
+		c.args.committed.WriteString(text)
+		s.extend(c)
+	}
+	return s.flush()
 }
 
 // End ends the attempt under way.
 func (s *Stitcher) End(reply Reply) error {
-	s.turn().settle(reply)
-	s.current = nil
+	t := s.turn()
+	t.Reply, s.current = reply, nil
+	s.api.settle(t)
 	return s.advance()
 }
 
 // Pass ends a stream as the server ended the first reply, which was the only one.
 func (s *Stitcher) Pass() error {
 	for _, e := range s.relay.queue {
-		s.send(e.kind, e.data)
+		s.api.forward(e)
 	}
+	s.api.passed()
 	return s.flush()
 }
 
-// Finish returns the merged response, and ends a stream with it.
+// Check returns an error if the reader has been shown something that o contradicts. The reply must then not
+// be finished as a whole one.
+func (s *Stitcher) Check(o Outcome) error {
+	shown := s.text.shown.String()
+	if !strings.HasPrefix(o.Text, shown) && !strings.Contains(shown, o.Text) || !s.callsAgree(o.Calls) {
+		return errContradicted
+	}
+	return nil
+}
+
+// Finish returns the merged reply, and ends a stream with it.
 func (s *Stitcher) Finish(o Outcome) (body []byte, err error) {
 	s.takeOver()
-	s.closeMessage(o)
-	for i, t := range s.turns {
-		s.carry(t, o.Calls && i == len(s.turns)-1)
+	if shown := s.text.shown.String(); !strings.HasPrefix(o.Text, shown) {
+		o.Text = shown // text before a call is shown as it came, with what the merger went on to remove
 	}
-	response := s.response(o)
-	kind := "response.completed"
-	if o.Incomplete != nil {
-		kind = "response.incomplete"
-	}
-	s.emit(kind, `"response":`+response)
-	return []byte(response), s.flush()
+	return []byte(s.api.finish(o)), s.flush()
 }
 
 func (s *Stitcher) turn() *turn {
@@ -150,10 +193,28 @@ func (s *Stitcher) advance() error {
 		s.release()
 	default:
 		s.takeOver()
-		if len(s.pending) > 0 && s.openMessage() {
-			s.write(string(s.pending))
-			s.pending = s.pending[:0]
+		if text := s.text.pending(); text != "" && s.api.writeText(text) {
+			s.text.shown.WriteString(text)
 		}
 	}
 	return s.flush()
+}
+
+// A progress is a text as far as the engine has committed it, and as far as the reader has been shown it.
+// Either may be ahead.
+type progress struct {
+	committed, shown strings.Builder
+	agreed           int // how many bytes are known to be the same in both
+	relayed          int // how many were shown in the server's own events
+}
+
+// pending returns what is committed and not yet shown. That is nothing if the two disagree.
+func (p *progress) pending() string {
+	committed, shown := p.committed.String(), p.shown.String()
+	n := min(len(committed), len(shown))
+	if committed[p.agreed:n] != shown[p.agreed:n] {
+		return ""
+	}
+	p.agreed = n
+	return committed[n:]
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/internal/stitch"
 	"github.com/unabridged-go/unabridged/internal/wire"
+	"github.com/unabridged-go/unabridged/responses"
 )
 
 // A bench feeds a Stitcher, and reads what it writes.
@@ -53,7 +54,10 @@ func (b *bench) expect(want ...string) {
 func (b *bench) end(kept bool, members string, items ...string) {
 	r, err := wire.Parse(fmt.Appendf(nil, `{"status":"incomplete",%s,"output":[%s]}`, members, strings.Join(items, ",")))
 	require.NoError(b, err)
-	reply := stitch.Reply{Raw: r.Raw, Text: r.Text, Annotations: r.Annotations, Kept: kept, Billed: r.Usage != nil}
+	reply := stitch.Reply{Reply: responses.Reply{Raw: r.Raw, Text: r.Text}, Kept: kept, Billed: r.Usage != nil}
+	for _, a := range r.Annotations {
+		reply.Annotations = append(reply.Annotations, responses.Annotation(a))
+	}
 	for _, it := range r.Items {
 		reply.Output = append(reply.Output, it.Raw)
 	}
@@ -126,17 +130,17 @@ func TestOpenPartIsExtended(t *testing.T) {
 
 func TestBrokenReasoningAndCutCallAreLeftOut(t *testing.T) {
 	b := newBench(t)
-	b.events(added("reasoning", "r1"), added("function_call", "cut"), `function_call_arguments.delta "delta":"{"`)
+	b.events(added("reasoning", "r1"), added("function_call", "cut"), `function_call_arguments.delta "delta":" "`)
 	require.NoError(t, b.End(stitch.Reply{}))
-	b.expect("output_item.added r1")
+	b.expect()
 
 	call := item("function_call", "whole")
 	b.events(added("reasoning", "r2"), done(item("reasoning", "r2")), added("function_call", "whole"),
 		`function_call_arguments.delta "item_id":"whole","delta":"{}"`, done(call))
 	b.end(true, `"id":"b"`, item("reasoning", "r2"), call)
-	response := b.finish(stitch.Outcome{Calls: true})
-	b.expect("output_item.done r1", "output_item.added r2", "output_item.done r2",
-		"output_item.added whole", "function_call_arguments.delta {}", "output_item.done whole", "completed")
+	response := b.finish(stitch.Outcome{Calls: []responses.ToolCall{{ID: "whole", Arguments: "{}"}}})
+	b.expect("output_item.added r2", "output_item.done r2",
+		"output_item.added whole", "function_call_arguments.delta {}", "function_call_arguments.done", "output_item.done whole", "completed")
 	assert.Equal(t, `["r2","whole"]`, response.Get("output.#.id").Raw)
 }
 
@@ -144,7 +148,7 @@ func TestTextWithNoMessageGetsOne(t *testing.T) {
 	b := newBench(t)
 	b.events(added("message", "m"), delta("one"), done(message("m", part("one"))), `output_text.delta "item_id":"unknown","delta":"two"`)
 	require.NoError(t, b.Text("onetwo"))
-	require.NoError(t, b.End(stitch.Reply{Text: "onetwo", Kept: true}))
+	require.NoError(t, b.End(stitch.Reply{Reply: responses.Reply{Text: "onetwo"}, Kept: true}))
 	response := b.finish(stitch.Outcome{Text: "onetwo", Incomplete: json.RawMessage(`{"reason":"why"}`)})
 	assert.Equal(t, `[["one","two"],"incomplete","why"]`, response.Get(`[output.#.content.0.text,status,incomplete_details.reason]`).Raw)
 }
