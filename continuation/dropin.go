@@ -30,7 +30,10 @@ import (
 func Middleware(opts *Options) option.Middleware {
 	// No attempt goes through this service: each request brings its own.
 	l := New(&oai.ResponseService{}, opts)
-	d := &dropin.DropIn{Engine: l.runForDropIn, Logger: l.opts.Logger, Guarded: l.invalid != nil || l.opts.MaxCost > 0}
+	d := &dropin.DropIn{
+		Engine: l.runForDropIn, Logger: l.opts.Logger, Chat: l.opts.ChatCompletions,
+		Guarded: l.invalid != nil || l.opts.MaxCost > 0 || l.opts.Budget != nil,
+	}
 	return func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 		if isOwn(req.Context()) {
 			return next(req)

@@ -17,7 +17,7 @@ func (l *Loop) runForDropIn(ctx context.Context, g dropin.Generation) dropin.Res
 	opts := l.opts
 	opts.NoStream = opts.NoStream && !g.Streamed
 	f := front{event: g.Event, plainFirst: !g.Streamed, reply: func(a Attempt, reply *responses.Reply, err error) error {
-		return g.Attempt(dropin.Attempt{Number: a.Number, FinishReason: a.FinishReason, Billed: a.Usage != nil, Kept: a.Kept, Reply: reply, Err: err})
+		return g.Attempt(dropin.Attempt{Number: a.Number, FinishReason: a.FinishReason, Billed: a.Usage != nil, Kept: a.Kept, ContinuesCall: a.ContinuesCall, Reply: reply, Err: err})
 	}}
 	if g.Streamed {
 		f.text = func(text string) (int, error) { return len(text), g.Text(text) }
@@ -25,7 +25,8 @@ func (l *Loop) runForDropIn(ctx context.Context, g dropin.Generation) dropin.Res
 	res, err := New(g.Service, &opts).run(ctx, &Request{}, g.Body, f)
 	return dropin.Result{
 		Text: res.Text, ID: res.ResponseID, Calls: res.ToolCalls, Seams: seamsByAttempt(res), Report: reportForDropIn(*res), Err: err,
-		Stopped: errors.Is(err, ErrMaxAttempts) || errors.Is(err, ErrMaxCost) || errors.Is(err, ErrStopped),
+		Windowed: res.History == HistoryWindow && len(res.Attempts) > 1,
+		Stopped:  errors.Is(err, ErrMaxAttempts) || errors.Is(err, ErrMaxCost) || errors.Is(err, ErrStopped),
 	}
 }
 

@@ -3,7 +3,6 @@ package dropin
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -14,10 +13,8 @@ import (
 
 	"github.com/openai/openai-go/v3/option"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/unabridged-go/unabridged/internal/stitch"
-	"github.com/unabridged-go/unabridged/internal/wire"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
@@ -33,6 +30,7 @@ var (
 type call struct {
 	*DropIn
 	*upstream
+	chat     bool
 	streamed bool // the caller asks for a stream
 
 	ctx     context.Context // the generation's
@@ -45,8 +43,8 @@ type call struct {
 	uncut   bool // it is not for the engine to judge
 }
 
-func (d *DropIn) newCall(req *http.Request, body []byte, next option.MiddlewareNext) *call {
-	c := &call{DropIn: d, upstream: newUpstream(req, body, next), streamed: gjson.GetBytes(body, "stream").Bool()}
+func (d *DropIn) newCall(req *http.Request, body []byte, chat bool, next option.MiddlewareNext) *call {
+	c := &call{DropIn: d, upstream: newUpstream(req, body, next), chat: chat, streamed: gjson.GetBytes(body, "stream").Bool()}
 	c.verbatim = !c.Guarded
 	c.ctx, c.stop = context.WithCancelCause(req.Context())
 	if deadline, ok := req.Context().Deadline(); ok {
@@ -59,22 +57,36 @@ func (c *call) roundTrip() (*http.Response, error) {
 	if c.streamed {
 		return c.stream()
 	}
-	return c.answer(c.generate(stitch.New(io.Discard, func() {})))
+	return c.answer(c.generate(io.Discard, func() {}))
 }
 
-// generate runs the engine, and tells out of all that comes.
-func (c *call) generate(out *stitch.Stitcher) Result {
+// generate runs the engine. If the first reply is a stream, it calls onStream and then writes events to w.
+func (c *call) generate(w io.Writer, onStream func()) Result {
 	defer func() {
 		if c.stop(nil); c.timer != nil {
 			c.timer.Stop()
 		}
 	}()
-	c.out = out
-	g := Generation{Service: &c.service, Body: c.body, Streamed: c.streamed, Attempt: c.onAttempt}
+	if c.chat {
+		c.out = stitch.NewChat(w, onStream, c.whoAsksForUsage())
+	} else {
+		c.out = stitch.New(w, onStream)
+	}
+	g := Generation{Service: &c.service, Body: c.body, Chat: c.chat, Streamed: c.streamed, Event: c.out.Event, Gap: c.out.Gap, Attempt: c.onAttempt}
 	if c.streamed {
-		g.Event, g.Text = out.Event, out.Text
+		g.Text, g.Arguments = c.out.Text, c.out.Arguments
 	}
 	return c.Engine(c.ctx, g)
+}
+
+func (c *call) whoAsksForUsage() stitch.ChatUsage {
+	switch {
+	case gjson.GetBytes(c.body, "stream_options.include_usage").Bool():
+		return stitch.ReaderAsked
+	case c.verbatim:
+		return stitch.NobodyAsked
+	}
+	return stitch.EngineAsked
 }
 
 // watchDeadline is called once there is something to hand over, which the request's deadline would destroy.
@@ -86,10 +98,15 @@ func (c *call) watchDeadline() {
 }
 
 func (c *call) onAttempt(a Attempt) error {
-	reply := a.Reply
-	c.last = a
-	if a.Number == 1 {
-		c.opening = reply
+	if errors.Is(a.Err, responses.ErrStreamCorrupt) {
+		c.out.Gap()
+	}
+	if a.Reply != nil && a.Reply.Settled != nil {
+		a.Reply = a.Reply.Settled
+	}
+	err := c.out.End(brought(a))
+	if c.last = a; a.Number == 1 {
+		c.opening = a.Reply
 		if c.uncut = !c.mayBeCut(a); c.uncut {
 			return errUncut
 		}
@@ -99,20 +116,22 @@ func (c *call) onAttempt(a Attempt) error {
 	if c.timer != nil && time.Now().After(c.stopBy) {
 		c.stop(errDeadlineNear) // another attempt would be paid for and not read
 	}
-	if reply == nil {
-		return c.out.End(stitch.Reply{})
+	return err
+}
+
+func brought(a Attempt) stitch.Reply {
+	if a.Reply == nil {
+		return stitch.Reply{}
 	}
-	brought := stitch.Reply{
-		Raw: reply.Raw, Output: reply.Output, Text: reply.Text, Billed: a.Billed, Kept: a.Kept || reply.Refusal != "" && reply.Text == "",
-	}
-	for _, annotation := range reply.Annotations {
-		brought.Annotations = append(brought.Annotations, wire.Annotation(annotation))
-	}
-	return c.out.End(brought)
+	refused := a.Reply.Refusal != "" && a.Reply.Text == ""
+	return stitch.Reply{Reply: *a.Reply, Billed: a.Billed, Kept: a.Kept && !a.ContinuesCall || refused}
 }
 
 // mayBeCut reports whether the first reply is one for the engine to judge. Any other is the caller's business.
 func (c *call) mayBeCut(a Attempt) bool {
+	if c.out.Damaged() {
+		return true
+	}
 	if a.Err != nil {
 		return c.out.Streaming() && !c.out.Ended()
 	}
@@ -123,12 +142,12 @@ func (c *call) mayBeCut(a Attempt) bool {
 // untouched reports whether the first reply stands as the server sent it.
 func (c *call) untouched(res Result) bool {
 	switch {
-	case c.last.Number > 1:
+	case c.last.Number > 1 || c.out.Damaged():
 		return false
 	case c.uncut:
 		return true
 	case c.last.FinishReason == responses.FinishLength:
-		return res.Err == nil && c.opening.Status != "incomplete"
+		return res.Err == nil && (c.chat && c.opening.CutInferred || !c.chat && c.opening.Status != "incomplete")
 	}
 	// A fault in a reply that the model finished, such as a broken schema, is none of our making.
 	return c.last.FinishReason != responses.FinishError && !res.Stopped
@@ -146,7 +165,7 @@ func (c *call) answer(res Result) (*http.Response, error) {
 	case c.request.Context().Err() != nil:
 		return nil, c.request.Context().Err()
 	}
-	body, _ := c.out.Finish(c.outcome(res)) // nothing is written
+	body, _ := c.finish(res) // nothing is written
 	reply := c.first.rewrite("application/json", io.NopCloser(bytes.NewReader(body)))
 	reply.ContentLength = int64(len(body))
 	reply.Header.Set("Content-Length", strconv.Itoa(len(body)))
@@ -161,21 +180,4 @@ func (c *call) unsent(err error) (*http.Response, error) {
 	}
 	c.Logger.LogAttrs(c.request.Context(), slog.LevelWarn, "Request sent without continuation", slog.String("error", err.Error()))
 	return c.next(withBody(c.request.Clone(c.request.Context()), c.body))
-}
-
-func (c *call) outcome(res Result) stitch.Outcome {
-	o := stitch.Outcome{Text: res.Text, ID: res.ID, Calls: len(res.Calls) > 0, Seams: res.Seams, Report: res.Report}
-	if res.Err == nil {
-		return o
-	}
-	// The API's reasons are a closed list, and a client may treat any "error" as a reason to discard the text.
-	o.Incomplete = json.RawMessage(`{"reason":"max_output_tokens"}`)
-	if last := c.last.Reply; last != nil && last.IncompleteReason != "" {
-		o.Incomplete = last.IncompleteDetails
-	}
-	if o.Text == "" && c.opening != nil {
-		o.Text = c.opening.Text // no record is whole, but the caller would have had this much without us
-		o.Report, _ = sjson.DeleteBytes(o.Report, "closing")
-	}
-	return o
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/openai/openai-go/v3/option"
 	"github.com/tidwall/gjson"
@@ -15,13 +16,22 @@ import (
 type DropIn struct {
 	Engine Engine
 	Logger *slog.Logger
+	// Chat says that Chat Completions are continued too.
+	Chat bool
 	// Guarded says that no request may go round the engine: it holds a cap on cost, or has a bad option to report.
 	Guarded bool
+
+	histories histories
+	warned    atomic.Bool // of a chat completion that was cut
 }
 
 // RoundTrip is an [option.Middleware].
 func (d *DropIn) RoundTrip(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	if !mayCreate(req) {
+	chat := posts(req, chatPath)
+	if chat && !d.Chat {
+		return d.watchForCut(req, next)
+	}
+	if !chat && !posts(req, responsesPath) {
 		return next(req)
 	}
 	body, err := io.ReadAll(req.Body)
@@ -29,23 +39,32 @@ func (d *DropIn) RoundTrip(req *http.Request, next option.MiddlewareNext) (*http
 	if err != nil {
 		return nil, err
 	}
-	if !continuable(body) {
+	valid := gjson.ValidBytes(body)
+	if valid && !chat {
+		if body, err = d.histories.restore(body); err != nil {
+			return refuse(req, err), nil
+		}
+	}
+	if !valid || !continuable(body, chat) {
 		return next(withBody(req.Clone(req.Context()), body))
 	}
-	return d.newCall(req, body, next).roundTrip()
+	return d.newCall(req, body, chat, next).roundTrip()
 }
 
-// mayCreate goes by the end of the path, since Azure and gateways put their own segments before it.
-func mayCreate(req *http.Request) bool {
-	return req.Method == http.MethodPost && req.Body != nil && strings.HasSuffix(strings.TrimSuffix(req.URL.Path, "/"), "/responses")
+const responsesPath, chatPath = "/responses", "/chat/completions"
+
+// posts goes by the end of the path, since Azure and gateways put their own segments before it.
+func posts(req *http.Request, path string) bool {
+	return req.Method == http.MethodPost && req.Body != nil && strings.HasSuffix(strings.TrimSuffix(req.URL.Path, "/"), path)
 }
 
-// continuable reports whether a body asks for a response and waits for it.
-// The caller of a background request polls by an id, and expects that id at once.
-func continuable(body []byte) bool {
-	if !gjson.ValidBytes(body) {
-		return false
+// continuable reports whether a body asks for one reply, of a kind that can be joined, and waits for it.
+func continuable(body []byte, chat bool) bool {
+	if chat {
+		fields := gjson.GetManyBytes(body, "messages", "n", "audio", "functions.0")
+		return fields[0].IsArray() && fields[1].Num <= 1 && !fields[2].IsObject() && !fields[3].Exists()
 	}
+	// The caller of a background request polls by an id, and expects that id at once.
 	fields := gjson.GetManyBytes(body, "model", "prompt", "background")
 	return (fields[0].Type == gjson.String || fields[1].IsObject()) && !fields[2].Bool()
 }

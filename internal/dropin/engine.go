@@ -18,13 +18,19 @@ type Generation struct {
 	// Service sends each attempt the way that the request was going.
 	Service *oai.ResponseService
 	Body    []byte
+	// Chat says that Body is a Chat Completions request.
+	Chat bool
 	// Streamed says that the caller asks for a stream. If it does not, the first attempt must not ask for one either.
+	// If it does, a cut call must be continued, since the caller has seen its start.
 	Streamed bool
 
-	// Event gets each event of each attempt's stream, before the text that it brings, and Text the document as it
-	// is committed. Both are nil unless Streamed is set.
+	// Event gets each event of each attempt's stream, before the text that it brings.
+	// Gap is called before the first event of a stream that is out of sequence.
 	Event func(kind string, data []byte) error
-	Text  func(text string) error
+	Gap   func()
+	// Text gets the document as it is committed, and Arguments those of a call that is continued, from their start.
+	// Both are nil unless Streamed is set.
+	Text, Arguments func(text string) error
 	// Attempt gets each attempt as it ends.
 	Attempt func(Attempt) error
 }
@@ -35,6 +41,8 @@ type Attempt struct {
 	FinishReason responses.FinishReason
 	// Billed says that its usage is known, and Kept that the reply went into the document.
 	Billed, Kept bool
+	// ContinuesCall says that its text is the rest of a call's arguments.
+	ContinuesCall bool
 	// Reply and Err are what the provider returned. Either may be nil.
 	Reply *responses.Reply
 	Err   error
@@ -48,6 +56,10 @@ type Result struct {
 	Calls []responses.ToolCall
 	// Seams is keyed by the attempt's number.
 	Seams map[int]stitch.Seam
+	// History stands in for ID in the next request. It is nil if there is none to go on from.
+	History *History
+	// Windowed says that the response named by ID holds only excerpts of the document.
+	Windowed bool
 	// Report is the JSON that continuation.Report reads.
 	Report json.RawMessage
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-
-	"github.com/unabridged-go/unabridged/internal/stitch"
 )
 
 var errClosed = errors.New("the reader left the stream")
@@ -23,11 +21,11 @@ func (c *call) stream() (*http.Response, error) {
 		// A caller that cancels may never read or close, which would leave a write blocked.
 		ctx := c.request.Context()
 		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
-		res = c.generate(stitch.New(writer, func() {
+		res = c.generate(writer, func() {
 			c.first.release()
 			c.watchDeadline()
 			close(started)
-		}))
+		})
 		if c.out.Streaming() {
 			writer.CloseWithError(c.endStream(res))
 		}
@@ -49,7 +47,7 @@ func (c *call) endStream(res Result) error {
 	case c.untouched(res):
 		return c.out.Pass()
 	}
-	_, err := c.out.Finish(c.outcome(res))
+	_, err := c.finish(res)
 	return err
 }
 

@@ -44,7 +44,7 @@ func (u *upstream) retryFromNowOn() {
 // address gives a request the caller's URL and headers. It comes before the provider looks for secrets to hide.
 func (u *upstream) address(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 	target := *u.request.URL
-	if rest := strings.TrimPrefix(req.URL.EscapedPath(), "/responses"); rest != "" { // a poll
+	if rest, ok := strings.CutPrefix(req.URL.EscapedPath(), responsesPath+"/"); ok { // a poll
 		target = *target.JoinPath(rest)
 	}
 	if req.URL, req.Header = &target, u.request.Header.Clone(); req.Header == nil {

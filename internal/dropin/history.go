@@ -1,0 +1,130 @@
+package dropin
+
+import (
+	"bytes"
+	"container/list"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/internal/backend"
+)
+
+const (
+	// maxHistoryBytes bounds what one DropIn remembers. It is some 500 files of 30,000 tokens, far more than
+	// the conversations that one process has between two turns.
+	maxHistoryBytes = 64 << 20
+	// entryBytes is roughly what an entry takes beside its items, so that many small ones are bounded too.
+	entryBytes = 256
+	// ownIDPrefix begins an id that no server knows.
+	ownIDPrefix = "resp_unabridged_"
+)
+
+// A History is what a request needs to go on from a generation that no stored response holds whole.
+type History struct {
+	// Parent is the response to go on from, if there is one, and Items are the input items that follow it.
+	Parent string
+	Items  []json.RawMessage
+}
+
+// histories are kept by the ids that the caller was given. Those used longest ago are forgotten first.
+type histories struct {
+	mu    sync.Mutex
+	byID  map[string]*list.Element
+	order list.List // of *entry, the latest first
+	size  int
+}
+
+type entry struct {
+	History
+	ids  []string
+	size int
+}
+
+// remember keeps the latest history whatever its size.
+func (h *histories) remember(history History, ids ...string) {
+	e := &entry{History: history, ids: slices.DeleteFunc(ids, func(id string) bool { return id == "" }), size: entryBytes}
+	for _, item := range history.Items {
+		e.size += len(item)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for h.size += e.size; h.size > maxHistoryBytes && h.order.Len() > 0; {
+		h.forget(h.order.Back())
+	}
+	if h.byID == nil {
+		h.byID = map[string]*list.Element{}
+	}
+	element := h.order.PushFront(e)
+	for _, id := range e.ids {
+		h.byID[id] = element
+	}
+}
+
+func (h *histories) forget(element *list.Element) {
+	e := h.order.Remove(element).(*entry)
+	h.size -= e.size
+	for _, id := range e.ids {
+		if h.byID[id] == element {
+			delete(h.byID, id)
+		}
+	}
+}
+
+func (h *histories) recall(id string) (History, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	element, ok := h.byID[id]
+	if !ok {
+		return History{}, false
+	}
+	h.order.MoveToFront(element)
+	return element.Value.(*entry).History, true
+}
+
+// restore puts the history that a request's previous_response_id stands for in its place.
+func (h *histories) restore(body []byte) ([]byte, error) {
+	id := gjson.GetBytes(body, "previous_response_id").Str
+	history, ok := h.recall(id)
+	if !ok && strings.HasPrefix(id, ownIDPrefix) {
+		return nil, fmt.Errorf("previous response with id %.200q not found: only the middleware that joined it holds all of it, "+
+			"and only for a while; send the conversation's items in place of the id", id)
+	}
+	if !ok || history.Parent == id && len(history.Items) == 0 {
+		return body, nil
+	}
+	p := backend.Patch{Body: body}
+	if history.Parent == "" {
+		p.Delete("previous_response_id")
+	} else {
+		p.Set("previous_response_id", history.Parent)
+	}
+	var items [][]byte
+	for _, item := range history.Items {
+		items = append(items, item)
+	}
+	for _, item := range gjson.GetBytes(body, "input").Array() {
+		if item.Type == gjson.String {
+			item.Raw = `{"type":"message","role":"user","content":` + item.Raw + "}"
+		}
+		items = append(items, []byte(item.Raw))
+	}
+	p.SetRaw("input", "["+string(bytes.Join(items, []byte(",")))+"]")
+	return p.Body, p.Err
+}
+
+// refuse answers as the API does for a previous response that it does not have, which callers may already handle.
+func refuse(req *http.Request, err error) *http.Response {
+	message, _ := json.Marshal(err.Error())
+	body := `{"error":{"type":"invalid_request_error","code":"previous_response_not_found","param":"previous_response_id","message":` + string(message) + "}}"
+	return &http.Response{
+		Status: "400 Bad Request", StatusCode: http.StatusBadRequest, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body)), ContentLength: int64(len(body)), Request: req,
+	}
+}
