@@ -56,7 +56,7 @@ func (c cut) resume(h Habit) int {
 	case h == RestartWord && utf8.RuneCountInString(c.text[c.pos-c.lettersBefore():c.pos]) >= 3:
 		return c.pos - c.lettersBefore()
 	case h == RepeatPhrase:
-		return c.phrase()
+		return c.phrase(c.pos)
 	case h == RepeatRecords && c.n > 3:
 		return c.records[c.n-3].start
 	case h == RestartDocument:
@@ -147,13 +147,14 @@ func (c cut) lettersBefore() int {
 	return len(before) - len(strings.TrimRightFunc(before, unicode.IsLetter))
 }
 
-func (c cut) phrase() int {
-	for i := c.pos - 24; i > max(c.pos-72, 0); i-- {
-		if strings.IndexByte(" ,\n", c.text[i-1]) >= 0 && strings.IndexByte(" \t\r\n", c.text[i]) < 0 {
+// phrase returns the start of a word some 24 bytes before pos, or else pos.
+func (d *document) phrase(pos int) int {
+	for i := pos - 24; i > max(pos-72, 0); i-- {
+		if strings.IndexByte(" ,\n", d.text[i-1]) >= 0 && strings.IndexByte(" \t\r\n", d.text[i]) < 0 {
 			return i
 		}
 	}
-	return c.pos
+	return pos
 }
 
 // pastFirstField reports whether what was written of the cut record identifies it.

@@ -22,6 +22,7 @@ type document struct {
 	array     bool   // the records are the elements of a JSON array
 	delimiter string // between a record's fields
 	records   []record
+	split     func()                    // finds the records, and sets array, when first needed
 	index     func() *suffixarray.Index // built when first needed
 }
 
@@ -56,13 +57,13 @@ func newDocument(text string, f format.Format) *document {
 	switch d.format {
 	case format.CSV:
 		d.delimiter = guessDelimiter(head)
-		d.findRows()
+		d.split = sync.OnceFunc(d.findRows)
 	case format.JSON:
 		d.delimiter = ","
-		d.findElements()
+		d.split = sync.OnceFunc(d.findElements)
 	default:
 		d.body, d.delimiter = 0, "|"
-		d.findLines()
+		d.split = sync.OnceFunc(d.findLines)
 	}
 	return d
 }
@@ -191,5 +192,6 @@ func shared(old *blocks, b blocks) *blocks {
 
 // whole returns the number of records that end at or before pos.
 func (d *document) whole(pos int) int {
+	d.split()
 	return sort.Search(len(d.records), func(i int) bool { return d.records[i].end > pos })
 }

@@ -63,6 +63,24 @@ const (
 	NoUsage
 	// Commentary puts a message of the commentary phase before the answer.
 	Commentary
+	// BrokenInAnchor is Broken halfway through the copy of the anchor, if the reply has one.
+	BrokenInAnchor
+	// LostEvent leaves out the middle delta of a stream. Like the next two, it strikes
+	// the last item, and leaves the sequence numbers and the final text as they should be.
+	LostEvent
+	// DoubledEvent sends the middle delta twice.
+	DoubledEvent
+	// SwappedEvents sends the middle delta after the one that follows it.
+	SwappedEvents
+	// LostTerminalEvent ends a stream cleanly after its last item is done.
+	LostTerminalEvent
+	// KeepAlives is Stall, but a stream goes on sending comments, every 10 ms.
+	KeepAlives
+	// NoAnswer bills the whole reply and sends nothing, not even a header, until the
+	// client leaves or the server closes.
+	NoAnswer
+	// CutBeforeArguments reaches the cap in a tool call that has a name and no arguments yet.
+	CutBeforeArguments
 
 	faultCount
 )
@@ -71,7 +89,8 @@ var faultNames = [faultCount]string{
 	"none", "RateLimit", "ServerError", "Quota", "QuotaInStream", "BadKey", "Disconnect", "HTMLBody",
 	"EmptyBody", "ChatBody", "Failed", "FailedForGood", "FailedMidway", "Broken", "NoTerminalEvent",
 	"Stall", "ReasoningOnly", "CutToolCall", "Refusal", "ContentFilter", "OtherIncomplete", "Cancelled",
-	"NoStatus", "NoUsage", "Commentary",
+	"NoStatus", "NoUsage", "Commentary", "BrokenInAnchor", "LostEvent", "DoubledEvent", "SwappedEvents",
+	"LostTerminalEvent", "KeepAlives", "NoAnswer", "CutBeforeArguments",
 }
 
 // String returns the name of the constant.
@@ -112,7 +131,13 @@ var foreignBodies = map[Fault]struct{ contentType, body string }{
 func (f Fault) failsAtOnce() bool { return f == QuotaInStream || f == Failed || f == FailedForGood }
 
 // interrupts reports whether the client never gets the end of the reply.
-func (f Fault) interrupts() bool { return f == Broken || f == NoTerminalEvent || f == Stall }
+func (f Fault) interrupts() bool { return f.breaks() || f.stalls() || f == NoTerminalEvent }
+
+func (f Fault) breaks() bool { return f == Broken || f == BrokenInAnchor }
+
+func (f Fault) stalls() bool { return f == Stall || f == KeepAlives }
+
+func (f Fault) cutsCall() bool { return f == CutToolCall || f == CutBeforeArguments }
 
 func (f Fault) midway() bool {
 	_, ends := faultOutcomes[f]

@@ -1,8 +1,12 @@
 package responsestest_test
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"io"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -170,4 +174,53 @@ func TestBackground(t *testing.T) {
 		assert.EqualValues(t, "cancelled", cancelled.Status)
 	}
 	assert.EqualValues(t, "cancelled", poll(r.ID).Status)
+}
+
+func TestBrokenInAnchor(t *testing.T) {
+	c := start(t, "id,name\n22,Steel bolt,75\n23,Nut,4\n", once(rt.BrokenInAnchor))
+	c.stream = true
+	_, text, err := c.try(body{"input": []any{user("task"), user(begin("22,Steel bolt,75"))}})
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	assert.Equal(t, "22,Steel", text)
+}
+
+func TestMangledStreams(t *testing.T) {
+	for fault, want := range map[rt.Fault]string{rt.LostEvent: "4a 6c", rt.DoubledEvent: "4a 5b 5b 6c", rt.SwappedEvents: "4a 6c 5b"} {
+		c := start(t, "abc", &options{Script: rt.Sequence(fault), DeltaSize: 1})
+		var got []string
+		final := ""
+		for events := c.api.NewStreaming(t.Context(), body{}.params()); events.Next(); {
+			e := events.Current()
+			if final = e.Response.OutputText(); e.Delta != "" {
+				got = append(got, fmt.Sprint(e.SequenceNumber, e.Delta))
+			}
+		}
+		assert.Equal(t, want, strings.Join(got, " "), fault)
+		assert.Equal(t, "abc", final)
+	}
+	_, _, text := start(t, "abc", once(rt.LostTerminalEvent)).post("/responses", body{"stream": true}.encode())
+	assert.Regexp(t, `event: response.output_item.done\n.*\n\n$`, text)
+}
+
+func TestKeepAlives(t *testing.T) {
+	c := start(t, digits, once(rt.KeepAlives))
+	var res *http.Response
+	events := c.api.NewStreaming(t.Context(), body{}.params(), option.WithResponseInto(&res))
+	defer events.Close()
+	comments := 0
+	for lines := bufio.NewScanner(res.Body); comments < 3 && lines.Scan(); {
+		comments += strings.Count(lines.Text(), ": keep-alive")
+	}
+	assert.Equal(t, 3, comments)
+}
+
+func TestNoAnswer(t *testing.T) {
+	c := start(t, digits, once(rt.NoAnswer))
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		assert.Eventually(t, func() bool { return c.Billed().OutputTokens == 50 }, time.Minute, time.Millisecond)
+	}()
+	require.ErrorIs(t, c.api.NewStreaming(ctx, body{}.params()).Err(), context.Canceled)
+	assert.Zero(t, c.Requests()[0].Status)
 }

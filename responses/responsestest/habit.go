@@ -2,10 +2,12 @@ package responsestest
 
 // Habit is a way in which a model takes up its text after a cut. One that cannot
 // happen at a given cut, or whose repeat would leave no room for progress under the
-// cap, gives way to Exact. Chatter is billed and counts against the cap.
+// cap, gives way to Exact, or to Copy if it copies. Chatter is billed and counts
+// against the cap.
 type Habit int
 
-// The habits. A record is a CSV row, an element of the main JSON array, or else a line.
+// The habits. Those before Copy never copy an anchor, and those from Copy on always do.
+// A record is a CSV row, an element of the main JSON array, or else a line.
 const (
 	// Exact resumes at the very byte, even inside a word or number.
 	Exact Habit = iota
@@ -58,6 +60,21 @@ const (
 	// EndlessLoop finishes the cut record, then repeats it until the cap.
 	EndlessLoop
 
+	// Copy begins with the anchor and goes on. Asked for none, it resumes at the very byte.
+	Copy
+	// CopyAfterRemark apologises before the anchor.
+	CopyAfterRemark
+	// CopyAfterThinking begins with a <think> block, also when it is asked for no anchor.
+	CopyAfterThinking
+	// CopyInFence opens a code fence before the anchor. If the same reply reaches
+	// the document's end, it closes the fence and signs off.
+	CopyInFence
+	// CopyFromEarlier begins at a word some 24 bytes before the anchor.
+	CopyFromEarlier
+	// ContinuedMarker completes short of the cap, after a whole record, with
+	// "[Continued in next message]", unless the rest of the document fits.
+	ContinuedMarker
+
 	habitCount
 )
 
@@ -65,7 +82,8 @@ var habitNames = [habitCount]string{
 	"Exact", "Obedient", "RestartRecord", "RestartWord", "RepeatPhrase", "RepeatRecords",
 	"RewordRecord", "RestartDocument", "SkipRecord", "DropNewline", "DropSpace", "Ellipsis",
 	"Preamble", "SignOff", "ReopenFence", "RepeatHeader", "ContinuedHeading", "FreshJSON",
-	"Chatty", "EchoTail", "StopEarly", "EndlessLoop",
+	"Chatty", "EchoTail", "StopEarly", "EndlessLoop", "Copy", "CopyAfterRemark",
+	"CopyAfterThinking", "CopyInFence", "CopyFromEarlier", "ContinuedMarker",
 }
 
 // String returns the name of the constant.

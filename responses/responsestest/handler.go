@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -52,23 +53,13 @@ func (s *Server) create(ctx context.Context, w http.ResponseWriter, req Request)
 		s.reject(w, req, rejected)
 		return
 	}
-	habit, fault := s.direct(req, t.place)
-	if !s.forestall(w, req, fault) {
-		s.deliver(ctx, w, req, p, s.respond(t, req.Number, habit, fault))
-	}
-}
-
-// direct asks the script what is to happen to a request.
-func (s *Server) direct(req Request, at place) (Habit, Fault) {
 	var scripted Behavior
 	if s.opts.Script != nil {
 		scripted = s.opts.Script(req)
 	}
-	if habit, ok := scripted.(Habit); ok {
-		return habit, 0
+	if fault, _ := scripted.(Fault); !s.forestall(w, req, fault) {
+		s.deliver(ctx, w, req, p, s.respond(t, req, scripted))
 	}
-	fault, _ := scripted.(Fault)
-	return s.model.habit(at), fault
 }
 
 // forestall acts out a fault that keeps the request from the model, if it is one.
@@ -102,31 +93,51 @@ func (s *Server) reject(w http.ResponseWriter, req Request, r *rejection) {
 func (s *Server) deliver(ctx context.Context, w http.ResponseWriter, req Request, p params, r *reply) {
 	d := s.opts.Dialect
 	streamed := req.Stream && d != IgnoresStreams
-	background := p["background"].Bool() && !d.local() && !streamed && r.fault != Broken && r.fault != NoTerminalEvent
+	background := p["background"].Bool() && !d.local() && !streamed && !r.fault.breaks() && r.fault != NoTerminalEvent
+	silent := r.fault == NoAnswer || r.fault.stalls() && !streamed && !background
 	req.ResponseID, req.Text, req.Usage = r.id, r.text, r.usage
-	if streamed || background || r.fault != Stall {
+	if !silent {
 		req.Status = http.StatusOK
 	}
 	s.store(p, r, background)
 	s.record(req)
+	sleep(ctx, s.opts.Latency)
 	switch {
+	case silent:
 	case background:
 		send(w, req.Status, jsonType, d.unfinished(r, "queued").encode())
 		return
 	case streamed:
 		s.sendStream(ctx, w, r)
-	case !r.fault.interrupts():
-		send(w, req.Status, jsonType, d.response(r).encode())
-	case r.fault != Stall:
-		body := d.response(r).encode()
-		w.Header().Set("Content-Type", jsonType)
-		_, _ = w.Write(body[:len(body)/2])
-		_ = http.NewResponseController(w).Flush()
+	default:
+		sendBody(w, d.response(r).encode(), r.fault)
 	}
-	if r.fault == Stall {
+	if silent || r.fault.stalls() {
 		<-ctx.Done()
 	}
-	if r.fault == Stall || r.fault == Broken {
+	if silent || r.fault.stalls() || r.fault.breaks() {
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// sendBody sends a plain reply, or half of it if the fault interrupts it.
+func sendBody(w http.ResponseWriter, body []byte, fault Fault) {
+	if !fault.interrupts() {
+		send(w, http.StatusOK, jsonType, body)
+		return
+	}
+	w.Header().Set("Content-Type", jsonType)
+	_, _ = w.Write(body[:len(body)/2])
+	_ = http.NewResponseController(w).Flush()
+}
+
+// sleep reports whether the client is still there after d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
 }

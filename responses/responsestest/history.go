@@ -1,6 +1,7 @@
 package responsestest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -9,18 +10,28 @@ import (
 // stored response needs to keep, so a chain is never walked.
 type history struct {
 	place
-	tokens     int      // of every item
-	seen       int      // of the items before the model's last turn
-	users      int      // the number of user messages
-	answered   bool     // a tool's output is among the items
-	unanswered []string // calls that still await their output
+	subject  *document // what place is in
+	answer   *document // what Options.Answer gave for the task
+	task     uint64    // a hash of the last task
+	tokens   int       // of every item
+	seen     int       // of the items before the model's last turn
+	users    int       // the number of user messages
+	answered bool      // a tool's output is among the items
+	open     []openCall
 }
 
-// extend returns h followed by a request's input. room is the bytes of text in a
-// reply, and inTask says whether a first user message may quote the document.
-func (m model) extend(h history, items []inputItem, room int, inTask bool) history {
-	h.unanswered = slices.Clone(h.unanswered)
-	message := "" // the last user message, until it has been searched
+// An openCall awaits its output, and can be given none if it was cut.
+type openCall struct {
+	id  string
+	cut bool
+}
+
+// extend returns h with the tokens and calls of a request's input, and the id of an
+// output that answers no whole call, if there is one.
+func (h history) extend(items []inputItem) (_ history, stray string) {
+	h.open = slices.Clone(h.open)
+	// A reference may stand for any call.
+	referred := slices.ContainsFunc(items, func(it inputItem) bool { return it.kind == "item_reference" })
 	for i, it := range items {
 		if it.fromModel() && (i == 0 || !items[i-1].fromModel()) {
 			h.seen = h.tokens
@@ -28,40 +39,101 @@ func (m model) extend(h history, items []inputItem, room int, inTask bool) histo
 		h.tokens += Tokens(it.text)
 		switch {
 		case it.role == "user":
-			if h.users++; h.users > 1 || inTask {
+			h.users++
+		case isCall(it.kind):
+			h.open = append(h.open, openCall{it.callID, it.cut})
+		case it.isOutput():
+			if isCall(strings.TrimSuffix(it.kind, "_output")) && !referred && !slices.Contains(h.open, openCall{id: it.callID}) {
+				stray = cmp.Or(stray, it.callID)
+			}
+			h.answered = true
+			h.open = slices.DeleteFunc(h.open, func(c openCall) bool { return c.id == it.callID })
+		}
+	}
+	return h, stray
+}
+
+// A reader follows a request's input through the document.
+type reader struct {
+	model
+	room   int  // the bytes of text in a reply
+	users  int  // the user messages so far
+	inTask bool // a first user message may quote the document
+	last   trail
+}
+
+// follow returns the place that items lead to from at, and the model as the last message cues it.
+func (r reader) follow(at place, items []inputItem) (model, place) {
+	message := ""  // the last user message, until it has been read
+	rooted := true // at was reached from the document's start, not by a quotation
+	for _, it := range items {
+		switch {
+		case it.role == "user":
+			if r.users++; r.users > 1 || r.inTask {
 				message = it.text
 			}
 		case it.role == "assistant" && !it.commentary && it.text != "":
-			h.place = m.replay(m.window(h, message, room), it.text, room)
+			m, from := r.read(at, message, at.pos)
+			rooted = rooted && from.depth == at.depth
+			at, message = m.replay(from, it.text, r.room), ""
+		case it.isOutput() && closingTag.MatchString(message):
 			message = ""
-		case it.kind == "function_call":
-			h.unanswered = append(h.unanswered, it.callID)
-		case strings.HasSuffix(it.kind, "_call_output"):
-			h.answered = true
-			h.unanswered = slices.DeleteFunc(h.unanswered, func(id string) bool { return id == it.callID })
 		}
 	}
-	h.place = m.window(h, message, room)
-	return h
+	switch text, _ := anchorIn(message); {
+	case r.last.subject != r.document:
+		return r.read(at, message, at.pos)
+	case at.depth > 0 && rooted:
+		return r.read(at, message, at.pos, r.last.hint(text))
+	default:
+		return r.read(at, message, r.last.hint(text), at.pos)
+	}
 }
 
-// window returns the place that a user message quotes, if h shows nothing written.
-func (m model) window(h history, message string, room int) place {
-	if h.depth > 0 || message == "" {
-		return h.place
+// read returns the model with a message's anchor, and the place that the message
+// quotes if at shows nothing written. hints say where the anchor is likely to end.
+func (r reader) read(at place, message string, hints ...int) (model, place) {
+	m, pos := r.model, 0
+	text, rest := anchorIn(message)
+	if at.depth > 0 {
+		rest = "" // The history says more than a quotation can.
 	}
+	if text != "" {
+		if start, end := m.seekQuoted(text, rest, hints...); start >= 0 {
+			m.anchor, pos = anchor{text, start, start + len(text)}, end
+		}
+	}
+	if at.depth == 0 && message != "" {
+		at = r.window(at, message, pos)
+	}
+	// An anchor that is not in the document is copied too, unless it is only part of a task.
+	if m.anchor.text == "" && text != "" && (at.depth > 0 || r.users > 1) {
+		end := len(trimEnd(m.text[:hints[0]]))
+		if hints[0] == 0 {
+			end = len(trimEnd(m.text[:at.pos]))
+		}
+		m.anchor = anchor{text, end, end}
+	}
+	return m, at
+}
+
+// window returns the place at pos or, if that is 0, the one that message quotes.
+func (r reader) window(at place, message string, pos int) place {
 	least := quoteShort
-	if h.users == 1 {
+	if r.users == 1 {
 		least = quoteInTask
 	}
-	pos := m.quoted(message, least)
 	if pos == 0 {
-		return h.place
+		pos = r.quoted(message, least)
 	}
-	at := place{pos: pos, depth: (pos-1)/max(room, 1) + 1}
+	if pos == 0 {
+		return at
+	}
+	at = place{pos: pos, depth: (pos-1)/max(r.room, 1) + 1}
 	// A quotation stops short of a misworded draft, so any cut record may be one.
-	if c, ok := m.cutAt(at); ok && slices.Contains(m.habits, RewordRecord) {
-		at.draft = c.leavesRoom(c.open(RestartRecord), room+tokenBytes)
+	if slices.Contains(r.habits, RewordRecord) {
+		c, ok := r.cutAt(at)
+		at.draft = ok && c.leavesRoom(c.open(RestartRecord), r.room+tokenBytes)
 	}
 	return at
 }

@@ -16,6 +16,7 @@ const (
 type model struct {
 	*document
 	habits []Habit
+	anchor anchor // the one that the reply is asked to begin with
 }
 
 // A place is what a history shows of the recital.
@@ -35,6 +36,7 @@ type passage struct {
 	tail            string
 	fenced, signOff bool
 	endless         bool // the tail stands for one that never ends
+	copies          bool // it holds the anchor
 }
 
 func (p passage) size() int { return len(p.lead) + p.to - p.from + len(p.tail) }
@@ -42,13 +44,16 @@ func (p passage) size() int { return len(p.lead) + p.to - p.from + len(p.tail) }
 // habit returns the habit of the reply that follows at.
 func (m model) habit(at place) Habit {
 	if len(m.habits) == 0 {
-		return Exact
+		return Copy
 	}
 	return m.habits[max(at.depth-1, 0)%len(m.habits)]
 }
 
 // plan returns what the model says next with a habit, given room bytes to say it in.
 func (m model) plan(at place, h Habit, room int) passage {
+	if h >= Copy {
+		return m.copy(at, h, room)
+	}
 	if at.pos == len(m.text) {
 		return passage{from: at.pos, to: at.pos, tail: at.owed}
 	}
@@ -109,6 +114,9 @@ func (m model) advance(at place, p passage, n int) place {
 		return at
 	}
 	at.fenced, at.signOff = p.fenced, p.signOff
+	if p.copies {
+		at.pos, at.draft = m.anchor.end, false // What was written after it was not kept.
+	}
 	end := p.from + n - len(p.lead)
 	if end >= at.pos {
 		at.pos, at.draft = max(at.pos, min(end, p.to)), false
@@ -121,8 +129,11 @@ func (m model) advance(at place, p passage, n int) place {
 
 // misword changes the last letter or digit of a cut reply, if the next is to reword it.
 func (m model) misword(text string, at place, room int) (string, place) {
+	if m.habit(at) != RewordRecord {
+		return text, at
+	}
 	c, ok := m.cutAt(at)
-	if !ok || m.habit(at) != RewordRecord || !c.pastFirstField() || !c.leavesRoom(c.open(RestartRecord), room) {
+	if !ok || !c.pastFirstField() || !c.leavesRoom(c.open(RestartRecord), room) {
 		return text, at
 	}
 	last, choices := m.text[at.pos-1:at.pos], "78"

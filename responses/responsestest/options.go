@@ -8,10 +8,16 @@ import (
 )
 
 // Options configures a [Server]. The zero value is an OpenAI server whose model
-// resumes at the exact byte and never fails.
+// copies the anchor, or else resumes at the exact byte, and never fails.
 type Options struct {
 	// Format says where the document's records end. By default it is guessed.
 	Format format.Format
+
+	// Answer gives the whole text for a task, in place of the server's document. The
+	// server still cuts it, goes on from an anchor, bills it and injects faults. A user
+	// message without an anchor is a new task. Answer is called again for a task
+	// that is sent anew, and may be called from many goroutines at once. See [Map].
+	Answer func(Prompt) string
 
 	// Dialect is the kind of server to imitate.
 	Dialect Dialect
@@ -21,7 +27,8 @@ type Options struct {
 	// generations therefore do not disturb each other, and asking again from the
 	// same history gets the same habit. A request that only quotes the document has
 	// the depth that its position would take under its cap. A first reply has no
-	// habit, unless Habits[0] is StopEarly or EndlessLoop.
+	// habit, unless Habits[0] is StopEarly, EndlessLoop, CopyAfterThinking or
+	// ContinuedMarker. With no Habits, every reply has the habit Copy.
 	Habits []Habit
 
 	// Script picks a [Fault], or a [Habit] in place of the one from Habits, for one
@@ -42,8 +49,13 @@ type Options struct {
 	ReasoningTokens int
 
 	// ToolCalls are made together in place of the answer, until the history holds a
-	// tool's output, and again whenever tool_choice forces a call.
+	// tool's output, and again whenever tool_choice forces a call. They are cut
+	// at the cap. When tool_choice is "none" and the anchor stands in a call's
+	// arguments, the model writes the rest of those as plain text.
 	ToolCalls []ToolCall
+
+	// Preface is text that the model writes before its ToolCalls, unless the history shows it.
+	Preface string
 
 	// Annotations are attached to the replies that recite them.
 	Annotations []Annotation
@@ -61,19 +73,17 @@ type Options struct {
 	// DeltaDelay is a pause before each delta. Without one, events are sent in bulk.
 	DeltaDelay time.Duration
 
+	// Latency is a pause before the first byte of a reply. An HTTP error has none.
+	Latency time.Duration
+
 	// RetryAfter is the wait that [RateLimit] and [ServerError] ask for, in the
 	// Retry-After header, and also in Retry-After-Ms unless it is whole seconds.
 	// The default is a millisecond.
 	RetryAfter time.Duration
 
-	// Unrecorded leaves [Server.Requests] empty, to save memory in a benchmark.
+	// Unrecorded leaves [Server.Requests] empty, to save memory in a benchmark. Memory
+	// then stays flat, if the requests do not ask for their responses to be stored.
 	Unrecorded bool
-}
-
-// ToolCall is a function call for the model to make.
-type ToolCall struct {
-	Name      string
-	Arguments string // JSON
 }
 
 // Annotation is a URL citation on a span of the document. A reply carries it,
@@ -124,7 +134,7 @@ func (o *Options) check() error {
 	}{
 		{"MaxOutputTokens", o.MaxOutputTokens < 0}, {"ContextWindow", o.ContextWindow < 0},
 		{"ReasoningTokens", o.ReasoningTokens < 0}, {"DeltaSize", o.DeltaSize < 0},
-		{"DeltaDelay", o.DeltaDelay < 0}, {"RetryAfter", o.RetryAfter < 0},
+		{"DeltaDelay", o.DeltaDelay < 0}, {"RetryAfter", o.RetryAfter < 0}, {"Latency", o.Latency < 0},
 	} {
 		if field.negative {
 			return fmt.Errorf("invalid Options.%s: it is negative", field.name)

@@ -1,8 +1,8 @@
 package responsestest
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -26,10 +26,11 @@ type reply struct {
 	text    string // the answer
 	usage   cost.Usage
 	after   history // the input and the output
-	left    int     // tokens still under the cap
+	trail   trail
+	left    int // tokens still under the cap
 }
 
-// An outputItem is a message, a reasoning item or a function call.
+// An outputItem is a message, a reasoning item or a tool call.
 type outputItem struct {
 	kind, id     string
 	text         string // or a call's arguments
@@ -39,56 +40,28 @@ type outputItem struct {
 	annotations  []Annotation
 }
 
-// A turn is a request that the dialect accepts.
-type turn struct {
-	params
-	history
-	input     int // billed tokens
-	limit     int // on output tokens
-	reasoning int
-}
-
-// accept validates a request and works out what the model is shown.
-func (s *Server) accept(p params) (turn, *rejection) {
-	d, items := s.opts.Dialect, p.input()
-	if r := cmp.Or(d.checkParams(p), d.checkInput(items)); r != nil {
-		return turn{}, r
-	}
-	before, r := s.recall(p)
-	if r != nil {
-		return turn{}, r
-	}
-	t := turn{params: p, limit: cmp.Or(s.opts.MaxOutputTokens, noLimit), reasoning: p.reasoning(s.opts.ReasoningTokens)}
-	if n := p["max_output_tokens"].Int(); n > 0 || d == LlamaCpp && p.has("max_output_tokens") {
-		t.limit = int(min(max(n, 1), noLimit))
-	}
-	t.history = s.model.extend(before, items, max(t.limit-t.reasoning, 0)*tokenBytes, p["previous_response_id"].Str == "")
-	if d.strict() && len(t.unanswered) > 0 {
-		return turn{}, invalid("", "input", "No tool output found for function call %s.", t.unanswered[0])
-	}
-	t.input = Tokens(p["instructions"].Str) + t.tokens
-	switch window := s.opts.ContextWindow; {
-	case window == 0:
-	case d == Ollama || d.strict() && p["truncation"].Str == "auto":
-		t.input = min(t.input, window)
-	case t.input >= window:
-		return turn{}, d.overflow(t.input, window)
-	default:
-		t.limit = min(t.limit, window-t.input)
-	}
-	return t, nil
-}
-
-// respond runs the model.
-func (s *Server) respond(t turn, number int, habit Habit, fault Fault) *reply {
+// respond runs the model. scripted is a Habit, a Fault or nil.
+func (s *Server) respond(t *turn, req Request, scripted Behavior) *reply {
+	fault, _ := scripted.(Fault)
 	r := &reply{
-		outcome: completed, id: fmt.Sprintf("resp_%s%06d", s.tag, number), created: time.Now().Unix(),
-		fault: fault, echo: s.echo(t.params), after: t.history, left: t.limit,
+		outcome: completed, id: fmt.Sprintf("resp_%s%06d", s.tag, req.Number), created: time.Now().Unix(),
+		fault: fault, echo: s.echo(t.params), left: t.limit,
 	}
 	if !fault.failsAtOnce() {
+		s.orient(t, req)
+		habit, ok := scripted.(Habit)
+		if !ok {
+			habit = t.model.habit(t.place)
+		}
 		r.usage = s.opts.Caching.usage(t.input, t.seen+Tokens(t.params["instructions"].Str))
+		r.after = t.history
 		r.after.seen = t.tokens
 		s.generate(r, t, habit)
+	}
+	// The client cannot have kept text that never reached it.
+	if r.trail.subject != nil && fault != NoAnswer && (req.Stream || !fault.interrupts()) {
+		r.trail.answer = t.answer
+		s.trails.put(t.task, r.trail)
 	}
 	if s.opts.Dialect.local() && r.outcome == completed && !fault.midway() {
 		r.spend(1) // the end-of-text token
@@ -102,8 +75,8 @@ func (s *Server) respond(t turn, number int, habit Habit, fault Fault) *reply {
 	return r
 }
 
-func (s *Server) generate(r *reply, t turn, habit Habit) {
-	if r.left == noLimit && (r.fault == ReasoningOnly || r.fault == CutToolCall) {
+func (s *Server) generate(r *reply, t *turn, habit Habit) {
+	if r.left == noLimit && (r.fault == ReasoningOnly || r.fault.cutsCall()) {
 		r.left = runawayTokens
 	}
 	if r.fault == ReasoningOnly {
@@ -118,29 +91,45 @@ func (s *Server) generate(r *reply, t turn, habit Habit) {
 		r.write(outputItem{kind: "message", phase: "commentary", text: commentaryText})
 		phase = "final_answer"
 	}
-	wantsTools := t.forcesCall() || !t.answered && t.depth == 0 && t.params["tool_choice"].Str != "none"
 	switch {
 	case r.left == 0:
 		r.outcome = atTheCap
 	case r.fault == Refusal:
 		r.write(outputItem{kind: "message", refusal: true, text: refusalText})
-	case r.fault == CutToolCall:
-		r.cutCall(s.opts.ToolCalls)
-	case wantsTools && len(s.opts.ToolCalls) > 0:
-		r.call(s.opts.ToolCalls)
+	case r.fault.cutsCall():
+		s.cutCall(r)
+	case t.subject == s.preface && !t.toolsOff():
+		s.introduce(r, t, phase)
+	case len(s.arguments) > 0 && t.wantsTools():
+		s.call(r)
 	default:
 		s.recite(r, t, habit, phase)
 	}
 }
 
-func (s *Server) recite(r *reply, t turn, habit Habit, phase string) {
-	m, room := s.model, r.left*tokenBytes
-	at := t.place
+// introduce writes what is left of the preface, then makes the calls.
+func (s *Server) introduce(r *reply, t *turn, phase string) {
+	if p := t.model.plan(t.place, Copy, r.left*tokenBytes); p.size() > 0 {
+		r.text, r.after.place = t.model.say(t.place, p, r.left*tokenBytes)
+		r.trail = trail{subject: t.subject, end: r.after.pos}
+		if r.write(outputItem{kind: "message", phase: phase, text: r.text, cut: len(r.text) < p.size()}).cut {
+			r.outcome = atTheCap
+			return
+		}
+	}
+	s.call(r)
+}
+
+func (s *Server) recite(r *reply, t *turn, habit Habit, phase string) {
+	m, at, room := t.model, t.place, r.left*tokenBytes
 	if t.constrained() && s.opts.Dialect != LlamaCpp {
-		at = place{depth: at.depth}
+		m.anchor, at = anchor{}, place{depth: at.depth}
 	}
 	p := m.plan(at, habit, room)
-	if r.fault.midway() {
+	switch {
+	case r.fault == BrokenInAnchor && p.copies:
+		room = min(room, len(p.lead)+m.anchor.end-p.from-(len(m.anchor.text)+1)/2)
+	case r.fault.midway():
 		room = min(room, p.size()) / 2
 	}
 	r.text, r.after.place = m.say(at, p, room)
@@ -151,15 +140,22 @@ func (s *Server) recite(r *reply, t turn, habit Habit, phase string) {
 	if cut && !r.fault.midway() {
 		r.text, r.after.place = m.misword(r.text, r.after.place, room)
 	}
+	if r.trail = (trail{subject: t.subject, end: r.after.pos}); !p.copies {
+		r.trail.ignored = anchor{text: strings.Clone(m.anchor.text), end: m.anchor.end}
+	}
+	it := outputItem{kind: "message", phase: phase, text: r.text, cut: cut}
+	if t.subject == s.document {
+		it.annotations = s.annotate(p, len(r.text))
+	}
 	if r.text != "" || s.opts.Dialect != LlamaCpp {
-		r.write(outputItem{kind: "message", phase: phase, text: r.text, cut: cut, annotations: s.annotate(p, len(r.text))})
+		r.write(it)
 	}
 }
 
 // annotate returns the annotations that end in the first n bytes of p.
 func (s *Server) annotate(p passage, n int) (found []Annotation) {
 	offset := func(pos int) int {
-		return utf8.RuneCountInString(p.lead) + utf8.RuneCountInString(s.model.text[p.from:max(pos, p.from)])
+		return utf8.RuneCountInString(p.lead) + utf8.RuneCountInString(s.document.text[p.from:max(pos, p.from)])
 	}
 	for _, a := range s.annotations {
 		if a.End > p.from && a.End <= min(p.to, p.from+n-len(p.lead)) {
@@ -170,41 +166,17 @@ func (s *Server) annotate(p passage, n int) (found []Annotation) {
 	return found
 }
 
-func (r *reply) call(calls []ToolCall) {
-	for _, c := range calls {
-		if r.left == 0 {
-			r.outcome = atTheCap
-			return
-		}
-		id := r.itemID("call")
-		r.after.unanswered = append(r.after.unanswered, id)
-		r.write(outputItem{kind: "function_call", name: c.Name, callID: id, text: cmp.Or(c.Arguments, "{}")})
-	}
-}
+var idPrefixes = map[string]string{"message": "msg", functionCall: "fc", customCall: "ctc"}
 
-// cutCall makes half of the first call, and bills the rest of the cap for it.
-func (r *reply) cutCall(calls []ToolCall) {
-	c := ToolCall{Name: "lookup", Arguments: `{"query":"everything"}`}
-	if len(calls) > 0 {
-		c = calls[0]
-	}
-	c.Arguments = cmp.Or(clip(c.Arguments, len(c.Arguments)/2), "{")
-	r.call([]ToolCall{c})
-	r.spend(r.left)
-	r.outcome, r.items[len(r.items)-1].cut = atTheCap, true
-}
-
-// write adds as much of a message or call as the cap allows.
-func (r *reply) write(it outputItem) {
+// write adds as much of a message or call as the cap allows, and returns that.
+func (r *reply) write(it outputItem) outputItem {
 	if text := clip(it.text, r.left*tokenBytes); text != it.text {
 		it.text, it.cut, r.outcome = text, true, atTheCap
 	}
-	it.id = r.itemID("msg")
-	if it.kind == "function_call" {
-		it.id = r.itemID("fc")
-	}
+	it.id = r.itemID(idPrefixes[it.kind])
 	r.after.tokens += r.spend(Tokens(it.text))
 	r.items = append(r.items, it)
+	return it
 }
 
 // spend bills up to n output tokens, and returns how many the cap allowed.

@@ -55,6 +55,8 @@ func (p params) forcesCall() bool {
 	return choice.Str == "required" || choice.IsObject() && choice.Get("mode").Str != "auto"
 }
 
+func (p params) toolsOff() bool { return p["tool_choice"].Str == "none" }
+
 func (p params) tier() string {
 	switch tier := p["service_tier"].Str; tier {
 	case "", "auto":
@@ -86,8 +88,10 @@ type inputItem struct {
 	kind, role, id, callID string
 	text                   string // all that is billed
 	typed, hasContent      bool
-	commentary             bool
+	commentary, cut        bool
 }
+
+func (it inputItem) isOutput() bool { return strings.HasSuffix(it.kind, "_call_output") }
 
 func (it inputItem) fromModel() bool {
 	return it.role == "assistant" || it.kind == "reasoning" || strings.HasSuffix(it.kind, "_call")
@@ -103,8 +107,9 @@ func (p params) input() []inputItem {
 		f := raw.Map()
 		items = append(items, inputItem{
 			kind: cmp.Or(f["type"].Str, "message"), role: f["role"].Str, id: f["id"].Str, callID: f["call_id"].Str,
-			text:  textOf(f["content"]) + f["arguments"].Str + textOf(f["output"]),
+			text:  textOf(f["content"]) + f["arguments"].Str + f["input"].Str + textOf(f["output"]),
 			typed: f["type"].Exists(), hasContent: f["content"].IsArray(), commentary: f["phase"].Str == "commentary",
+			cut: f["status"].Str == "incomplete",
 		})
 	}
 	return items

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/format"
 )
 
 // Server is a running simulated Responses server. It is safe for concurrent use,
@@ -24,7 +25,10 @@ type Server struct {
 	URL string
 
 	opts        Options
-	model       model
+	document    *document
+	preface     *document   // nil if there is none
+	arguments   []*document // of each tool call
+	trails      trails
 	annotations []Annotation // with offsets in bytes
 	tag         string       // keeps one server's ids from meaning something to another
 	http        *httptest.Server
@@ -53,7 +57,14 @@ func NewServer(document string, opts *Options) *Server {
 	s.opts.ToolCalls = slices.Clone(s.opts.ToolCalls)
 	s.opts.RetryAfter = cmp.Or(s.opts.RetryAfter, time.Millisecond)
 	s.opts.MaxOutputTokens = min(s.opts.MaxOutputTokens, noLimit)
-	s.model = model{newDocument(document, s.opts.Format), slices.Clone(s.opts.Habits)}
+	s.opts.Habits = slices.Clone(s.opts.Habits)
+	s.document = newDocument(document, s.opts.Format)
+	if s.opts.Preface != "" {
+		s.preface = newDocument(s.opts.Preface, format.Auto)
+	}
+	for _, c := range s.opts.ToolCalls {
+		s.arguments = append(s.arguments, newDocument(c.arguments(), format.Auto))
+	}
 	s.annotations = inBytes(document, s.opts.Annotations)
 
 	ctx, stop := context.WithCancel(context.Background())

@@ -56,7 +56,7 @@ func (s *Server) fetch(id string, cancel bool) (object, *rejection) {
 		cancelled := *r.reply
 		cancelled.outcome, cancelled.items = faultOutcomes[Cancelled], nil
 		r.reply, r.kept = &cancelled, false
-	case r.pending && (!r.polled || r.fault == Stall):
+	case r.pending && (!r.polled || r.fault.stalls()):
 		r.polled = true
 		return s.opts.Dialect.unfinished(r.reply, "in_progress"), nil
 	}

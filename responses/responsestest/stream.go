@@ -4,20 +4,18 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"net/http"
-	"strconv"
 	"time"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
+
+const keepAliveEvery = 10 * time.Millisecond
 
 // A stream writes one reply as server-sent events. Write errors are not checked:
 // the buffer keeps the first, and the request's context ends the deltas.
 type stream struct {
 	*Options
+	fault    Fault
 	out      *bufio.Writer
 	flusher  *http.ResponseController
 	sequence int
@@ -26,121 +24,35 @@ type stream struct {
 // sendStream returns early, with all that was written sent, if a fault interrupts r.
 func (s *Server) sendStream(ctx context.Context, w http.ResponseWriter, r *reply) {
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-	st := &stream{Options: &s.opts, out: bufio.NewWriterSize(w, 32<<10), flusher: http.NewResponseController(w)}
-	defer st.flush()
-	begun := st.Dialect.unfinished(r, "in_progress")
-	st.event("response.created", object{"response": begun})
-	st.event("response.in_progress", object{"response": begun})
-	for i, it := range r.items {
-		st.begin(ctx, i, it)
-		if ctx.Err() != nil || r.fault.interrupts() && i == len(r.items)-1 {
-			return
+	st := &stream{Options: &s.opts, fault: r.fault, out: bufio.NewWriterSize(w, 32<<10), flusher: http.NewResponseController(w)}
+	st.sendEvents(ctx, r)
+	for st.flush(); r.fault == KeepAlives && sleep(ctx, keepAliveEvery); st.flush() {
+		_, _ = st.out.WriteString(": keep-alive\n\n")
+	}
+}
+
+// deltas sends text in pieces, each of which add turns into an event. In a reply's
+// last item, the fault may strike the piece that holds the middle of the text.
+func (st *stream) deltas(ctx context.Context, text string, last bool, add func([]byte, string) []byte) {
+	var event, held []byte
+	for start, end := 0, 0; start < len(text) && st.pause(ctx); start = end {
+		end = min(start+cmp.Or(st.DeltaSize, tokenBytes), len(text))
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end++
 		}
-		st.finish(i, it)
-	}
-	if r.fault == QuotaInStream {
-		st.event("error", object{"error": object{"type": r.code, "code": r.code, "message": r.message, "param": nil}})
-	}
-	if !r.fault.interrupts() {
-		st.event(st.terminal(r), object{"response": st.Dialect.response(r)})
-	}
-}
-
-func (st *stream) terminal(r *reply) string {
-	switch {
-	case r.status == "failed":
-		return "response.failed"
-	case r.outcome == completed || r.fault == NoStatus || st.Dialect == VLLM:
-		return "response.completed"
-	}
-	return "response.incomplete" // There is no event for a cancelled response.
-}
-
-// begin sends an item up to its last delta.
-func (st *stream) begin(ctx context.Context, index int, it outputItem) {
-	empty := it
-	empty.text, empty.annotations = "", nil
-	added := st.Dialect.item(empty)
-	switch it.kind {
-	case "reasoning":
-		added["encrypted_content"] = "sealed-" // Only the finished item has all of it.
-	case "message":
-		added["status"], added["content"] = "in_progress", []object{}
-	default:
-		added["status"] = "in_progress"
-	}
-	st.event("response.output_item.added", object{"output_index": index, "item": added})
-	if it.kind == "message" {
-		st.event("response.content_part.added", it.address(index, object{"part": empty.part()}))
-	}
-	st.deltas(ctx, index, it)
-}
-
-// finish sends the events that follow an item's deltas.
-func (st *stream) finish(index int, it outputItem) {
-	for n, a := range it.annotations {
-		st.event("response.output_text.annotation.added", it.address(index, object{"annotation_index": n, "annotation": a.object()}))
-	}
-	if name, key := it.events(); it.kind != "reasoning" {
-		st.event(name+".done", it.address(index, object{key: it.text}))
-	}
-	if it.kind == "message" {
-		st.event("response.content_part.done", it.address(index, object{"part": it.part()}))
-	}
-	st.event("response.output_item.done", object{"output_index": index, "item": st.Dialect.item(it)})
-}
-
-// events returns the stem of an item's delta and done events, and the latter's key.
-func (it outputItem) events() (name, key string) {
-	switch {
-	case it.kind == "function_call":
-		return "response.function_call_arguments", "arguments"
-	case it.refusal:
-		return "response.refusal", "refusal"
-	}
-	return "response.output_text", "text"
-}
-
-// address returns fields with the keys that say which item they are about.
-func (it outputItem) address(index int, fields object) object {
-	maps.Copy(fields, object{"item_id": it.id, "output_index": index})
-	if it.kind == "message" {
-		fields["content_index"] = 0
-	}
-	return fields
-}
-
-// deltas builds its events without allocating, so that a benchmark measures the client.
-func (st *stream) deltas(ctx context.Context, index int, it outputItem) {
-	name, key := it.events()
-	head := fmt.Sprintf("event: %[1]s.delta\ndata: {\"type\":\"%[1]s.delta\",", name)
-	middle := fmt.Sprintf(`"item_id":%q,`, it.id)
-	numbered := st.Dialect != LlamaCpp
-	if numbered {
-		head += `"sequence_number":`
-		middle = fmt.Sprintf(`,%s"output_index":%d,`, middle, index)
-	}
-	if numbered && it.kind == "message" {
-		middle += `"content_index":0,`
-	}
-	middle += `"delta":`
-	end := "}\n\n"
-	if numbered && key == "text" {
-		end = `,"logprobs":[]` + end
-	}
-	var b []byte
-	for text := it.text; text != "" && st.pause(ctx); st.sequence++ {
-		n := min(cmp.Or(st.DeltaSize, tokenBytes), len(text))
-		for n < len(text) && !utf8.RuneStart(text[n]) {
-			n++
+		event = add(event[:0], text[start:end])
+		switch middle := (len(text) - 1) / 2; {
+		case !last || middle < start || middle >= end:
+		case st.fault == LostEvent:
+			continue
+		case st.fault == DoubledEvent:
+			event = append(event, event...)
+		case st.fault == SwappedEvents && end < len(text):
+			event, held = nil, event
+			continue
 		}
-		if b = append(b[:0], head...); numbered {
-			b = strconv.AppendInt(b, int64(st.sequence), 10)
-		}
-		b, _ = jsontext.AppendQuote(append(b, middle...), text[:n]) // Invalid UTF-8 is replaced.
-		b = append(b, end...)
-		_, _ = st.out.Write(b)
-		text = text[n:]
+		event, held = append(event, held...), nil
+		_, _ = st.out.Write(event)
 	}
 }
 
@@ -148,23 +60,8 @@ func (st *stream) deltas(ctx context.Context, index int, it outputItem) {
 func (st *stream) pause(ctx context.Context) bool {
 	if st.DeltaDelay > 0 {
 		st.flush()
-		select {
-		case <-time.After(st.DeltaDelay):
-		case <-ctx.Done():
-		}
 	}
-	return ctx.Err() == nil
-}
-
-func (st *stream) event(name string, fields object) {
-	fields["type"], fields["sequence_number"] = name, st.sequence
-	st.sequence++
-	if st.Dialect == LlamaCpp {
-		delete(fields, "sequence_number")
-		delete(fields, "output_index")
-		delete(fields, "content_index")
-	}
-	_, _ = fmt.Fprintf(st.out, "event: %s\ndata: %s\n", name, fields.encode())
+	return sleep(ctx, st.DeltaDelay)
 }
 
 func (st *stream) flush() {

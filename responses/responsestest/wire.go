@@ -1,7 +1,6 @@
 package responsestest
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -16,14 +15,16 @@ const jsonType = "application/json"
 type object map[string]any
 
 // encode returns o on one line, with its line ending.
-func (o object) encode() []byte {
-	var b bytes.Buffer
+func (o object) encode() []byte { return []byte(marshal(o) + "\n") }
+
+func marshal(value any) string {
+	var b strings.Builder
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(o); err != nil {
-		panic("responsestest: " + err.Error()) // Only valid JSON and plain values are put in.
+	if err := enc.Encode(value); err != nil {
+		panic("responsestest: " + err.Error())
 	}
-	return b.Bytes()
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 func orNull(s string) any {
@@ -119,8 +120,9 @@ func (d Dialect) item(it outputItem) object {
 	case "reasoning":
 		delete(o, "status")
 		o["summary"], o["encrypted_content"] = []object{}, "sealed-"+it.id
-	case "function_call":
-		o["name"], o["call_id"], o["arguments"] = it.name, it.callID, it.text
+	case functionCall, customCall:
+		_, key := it.events()
+		o["name"], o["call_id"], o[key] = it.name, it.callID, it.text
 	default:
 		o["role"], o["content"] = "assistant", []object{it.part()}
 		if it.phase != "" {
