@@ -108,6 +108,7 @@ func (c *call) run(ctx context.Context) (Run, error) {
 			if agent.Detect(c.in) {
 				run = agent.Parse(c.in)
 				run.Agent = agent.Name()
+				run.dropThinking()
 			}
 		})
 		if run != (Run{}) {

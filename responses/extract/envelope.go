@@ -3,12 +3,13 @@ package extract
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/unabridged-go/unabridged/internal/wire"
+	"github.com/unabridged-go/unabridged/internal/think"
 )
 
 // Reasons for Cut where the envelope gives none.
@@ -17,6 +18,11 @@ const (
 	reasonDamaged  = "an event line is damaged"
 	reasonOpenJSON = "the input ends inside a JSON value"
 	reasonSplit    = "the input ends inside a character"
+)
+
+var (
+	errSeveralReplies = fail(CodeUnreadable, "the input holds several replies: pass one at a time")
+	errOnlyThinking   = errors.New("the reply holds a <think> block and no answer")
 )
 
 // reply is what a provider's body, or the events of its stream, add up to.
@@ -31,9 +37,9 @@ type reply struct {
 	err     error
 }
 
-// stop records a stop reason, if there is one.
+// stop records a stop reason, if there is one. Some servers write its absence as the word.
 func (r *reply) stop(reason string) {
-	if reason != "" {
+	if reason != "" && reason != "null" {
 		r.reason, r.ended, r.cut = reason, true, cutReason(reason)
 	}
 }
@@ -44,16 +50,15 @@ func (r *reply) write(text string) {
 	}
 }
 
-// cutReason reports whether a stop reason means that the model did not finish. As in the provider,
-// an unknown one is a normal end.
+// cutReason reports whether a stop reason leaves the text in doubt. Providers keep adding ways to fail,
+// so any does that is not known to be a normal end.
 func cutReason(reason string) bool {
 	switch strings.ReplaceAll(strings.ToLower(reason), "-", "_") {
-	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded",
-		"content_filter", "content_filtered", "guardrail_intervened", "refusal", "pause_turn",
-		"malformed_model_output", "malformed_tool_use", "error", "abort":
-		return true
+	case "", "stop", "end_turn", "complete", "completed", "finish", "eos", "eos_token", "stop_sequence", "stop_criteria_met",
+		"tool_calls", "tool_call", "tool_use", "function_call", "requires_action":
+		return false
 	}
-	return false
+	return true
 }
 
 // envelope is one provider's shape.
@@ -72,7 +77,7 @@ func (v envelope) extractor() Extractor {
 		r := reply{stream: in.sse || in.open || count(in.events, v.is) > 1 || slices.ContainsFunc(in.broken, v.is)}
 		v.read(&r, in.events)
 		if i := slices.IndexFunc(in.events, func(e event) bool { return isError(e) || v.is(e) && hasError(e) }); i >= 0 {
-			r.err = cmp.Or(r.err, serverError(wire.ParseError([]byte(in.events[i].raw))))
+			r.err = cmp.Or(r.err, bodyError(in.events[i]))
 		}
 		res, err := r.result(in.damaged)
 		res.Reason = in.explain(res.Reason, v.is)
@@ -104,7 +109,7 @@ func (r *reply) result(damaged bool) (Result, error) {
 	case r.err != nil:
 		return res, r.err
 	case r.several:
-		return res, fail(CodeUnreadable, "the input holds several replies: pass one at a time")
+		return res, errSeveralReplies
 	case r.refusal != "":
 		return res, fail(CodeRefused, "the request was refused: %s", r.refusal)
 	}
@@ -119,6 +124,15 @@ func needText(res Result) error {
 		return fail(CodeNoText, "the reply holds no text (%s)", res.Reason)
 	}
 	return fail(CodeNoText, "the reply holds no text")
+}
+
+// withoutThinking takes a <think> block off the head of the text.
+func withoutThinking(res Result) (Result, error) {
+	answer, _ := think.Split(res.Text)
+	if res.Text = answer; blank(answer) {
+		return res, &Error{Code: CodeNoText, Err: errOnlyThinking}
+	}
+	return res, nil
 }
 
 func count(events []event, is func(event) bool) int {
@@ -151,6 +165,9 @@ func contentText(content gjson.Result) string {
 			text.WriteString(part.Str)
 		} else if kind := part.Get("type").Str; (kind == "" || isTextType(kind)) && !part.Get("thought").Bool() {
 			text.WriteString(part.Get("text").Str)
+			for cited := range each(part.Get("citationsContent.content")) { // Bedrock
+				text.WriteString(cited.Get("text").Str)
+			}
 		}
 	}
 	return text.String()

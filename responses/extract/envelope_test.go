@@ -28,7 +28,19 @@ const (
 	chatBody       = `{"choices":[{"message":{"content":"1,Os","reasoning_content":"x"},"finish_reason":"stop"}]}`
 	chatChunk      = `{"choices":[{"index":0,"delta":{"content":"1,Os"},"finish_reason":null}]}`
 	chatLast       = `{"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`
-	noEnd          = "no final event"
+	cohereBody     = `{"id":"c","message":{"role":"assistant","content":[{"type":"thinking","thinking":"x"},{"type":"text","text":"1,Os"}]},"finish_reason":"COMPLETE"}`
+	cohereDelta    = `{"type":"content-delta","delta":{"message":{"content":{"text":"1,Os"}}}}`
+	cohereEnd      = `{"type":"message-end","delta":{"finish_reason":"COMPLETE"}}`
+	interaction    = `{"object":"interaction","status":"completed","steps":[{"type":"model_output","content":[{"type":"text","text":"Hello."}]},` +
+		`{"type":"user_input","content":[{"type":"text","text":"Rows?"}]},{"type":"thought","summary":[{"type":"text","text":"x"}]},` +
+		`{"type":"model_output","content":[{"type":"text","text":"1,Os"}]}]}`
+	interactionStart = `{"event_type":"interaction.created","interaction":{"status":"in_progress"}}`
+	interactionDelta = `{"event_type":"step.delta","index":0,"delta":{"type":"text","text":"Os"}}`
+	interactionStep  = `{"event_type":"step.start","index":0,"step":{"type":"model_output","content":[{"type":"text","text":"1,"}]}}`
+	interactionEnd   = `{"event_type":"interaction.completed","interaction":{"status":"completed"}}`
+	bedrockDelta     = `{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"text":"1,Os"}}}`
+	batchLine        = `{"id":"b","custom_id":"a","response":{"status_code":200,"body":` + chatBody + `},"error":null}`
+	noEnd            = "no final event"
 )
 
 func with(s, old, replacement string) string { return strings.ReplaceAll(s, old, replacement) }
@@ -70,6 +82,79 @@ var envelopes = []struct {
 	{`{"object":"text_completion","choices":[{"text":"1,Os","finish_reason":"stop"}]}`, "choices", "stop", false},
 	{sse(chatChunk, with(chatChunk, `"index":0`, `"index":1`), chatLast, `{"choices":[],"usage":{"total_tokens":3}}`, "[DONE]"), "choices", "stop", false},
 	{sse(chatChunk), "choices", noEnd, true},
+	{with(chatBody, "stop", "insufficient_system_resource"), "choices", "insufficient_system_resource", true},
+	{with(chatBody, `"stop"`, `"eos","stop_reason":"###"`), "choices", "eos", false},
+	{with(chatBody, `"finish_reason":"stop"`, `"finishReason":"length"`), "choices", "length", true},
+	{with(chatBody, `"1,Os"`, `"<think>\nCities?\n</think>\n\n1,Os"`), "choices", "stop", false},
+	{sse(with(chatChunk, "1,Os", "<thi"), with(with(chatChunk, "1,Os", "nk>x</think>"), "null", `"null"`), chatChunk, chatLast), "choices", "stop", false},
+	{`{"choices":[{"message":{"content":null,"audio":{"transcript":"1,Os"}},"finish_reason":"stop"}]}`, "choices", "stop", false},
+	{with(anthropicBody, "end_turn", "unheard_of"), "anthropic", "unheard_of", true},
+	{sse(`{"type":"content_block_start","content_block":{"text":"1,"}}`, with(anthropicDelta, "1,", "")), "anthropic", noEnd, true},
+	{with(geminiBody, `"STOP"`, "1"), "gemini", "STOP", false},
+	{with(geminiBody, `"STOP"`, "2"), "gemini", "MAX_TOKENS", true},
+	{with(bedrockBody, `{"text":"1,Os"}`, `{"text":"1,"},{"citationsContent":{"content":[{"text":"Os"}]}}`), "bedrock", "end_turn", false},
+	{lines(bedrockDelta, `{"messageStop":{"stopReason":"end_turn"}}`), "bedrock", "end_turn", false},
+	{lines(`{"contentBlockIndex":0,"delta":{"text":"1,Os"}}`, `{"stopReason":"max_tokens"}`), "bedrock", "max_tokens", true},
+	{lines(bedrockDelta), "bedrock", noEnd, true},
+	{cohereBody, "cohere", "COMPLETE", false},
+	{with(cohereBody, "COMPLETE", "MAX_TOKENS"), "cohere", "MAX_TOKENS", true},
+	{`{"generation_id":"g","finish_reason":"ERROR_LIMIT","text":"1,Os"}`, "cohere", "ERROR_LIMIT", true},
+	{sse(with(cohereDelta, `"text"`, `"thinking"`), cohereDelta, cohereEnd), "cohere", "COMPLETE", false},
+	{sse(cohereDelta), "cohere", noEnd, true},
+	{lines(`{"event_type":"text-generation","text":"1,Os"}`, `{"event_type":"stream-end","finish_reason":"COMPLETE","response":{"text":"1,Os"}}`), "cohere", "COMPLETE", false},
+	{interaction, "gemini-interactions", "completed", false},
+	{with(interaction, "completed", "budget_exceeded"), "gemini-interactions", "budget_exceeded", true},
+	{with(interaction, "completed", "in_progress"), "gemini-interactions", "in_progress", true},
+	{`{"object":"interaction","status":"completed","outputs":[{"type":"thought"},{"type":"text","text":"1,Os"}]}`, "gemini-interactions", "completed", false},
+	{sse(interactionStart, interactionStep, interactionDelta, interactionEnd, "[DONE]"), "gemini-interactions", "completed", false},
+	{sse(interactionStart, with(with(interactionDelta, "step.", "content."), "Os", "1,Os")), "gemini-interactions", noEnd, true},
+	{batchLine, "batch", "stop", false},
+	{with(batchLine, "stop", "length"), "batch", "length", true},
+	{with(batchLine, chatBody, responsesBody), "batch", "completed", false},
+	{`{"custom_id":"a","result":{"type":"succeeded","message":` + anthropicBody + `}}`, "batch", "end_turn", false},
+	{`{"key":"a","response":` + geminiBody + `}`, "batch", "STOP", false},
+	{`{"modelInput":{},"modelOutput":{"generation":"1,Os","stop_reason":"length"}}`, "batch", "length", true},
+	{`{"generation":"1,Os","stop_reason":"length"}`, "completion", "length", true},
+	{`{"inputTextTokenCount":3,"results":[{"outputText":"1,Os","completionReason":"FINISH"}]}`, "completion", "FINISH", false},
+	{`{"response":"1,Os","finish_reason":"unheard_of"}`, "completion", "unheard_of", true},
+}
+
+func TestThinkingIsNoAnswer(t *testing.T) {
+	const draft = "<think>\n" + chatBody + "\n```json\n{\"text\":\"draft\"}\n```\n"
+	const whole = draft + "</think>\n[1]"
+	quoted, err := json.Marshal(whole)
+	require.NoError(t, err)
+	for _, input := range []any{whole, extract.Answer(whole), with(chatBody, `"1,Os"`, string(quoted)), `{"response":` + string(quoted) + `}`} {
+		res, err := extract.Text(t.Context(), input, nil)
+		require.NoError(t, err)
+		assert.Equal(t, "[1]", res.Text)
+		res, err = extract.JSON(t.Context(), input, nil)
+		require.NoError(t, err)
+		assert.Equal(t, "[1]", string(res.JSON))
+	}
+	run, err := extract.ParseRun(t.Context(), []byte(claudeEnd("<think>[0]</think>[1]")), nil)
+	require.NoError(t, err)
+	assert.Equal(t, "[1]", run.Text)
+	_, err = extract.ParseRun(t.Context(), []byte(claudeEnd("<think>[0]")), nil)
+	requireCode(t, err, extract.CodeCut)
+
+	for _, input := range []string{draft, draft + "</think>\n", with(chatBody, "1,Os", "<think>[0]")} {
+		_, err := extract.Text(t.Context(), input, nil)
+		requireCode(t, err, extract.CodeNoText)
+		_, err = extract.JSON(t.Context(), input, nil)
+		require.ErrorIs(t, err, extract.ErrNoJSON)
+	}
+}
+
+func TestUnknownEnvelopeIsNotText(t *testing.T) {
+	for _, input := range []any{
+		`{"object":"list","data":[{"embedding":[0.5]}],"usage":{"prompt_tokens":1}}`,
+		map[string]any{"id": "a", "said": "1,Os", "usage": map[string]int{"outputTokens": 2}},
+		"event: word\n" + sse(`{"word":"1,"}`, `{"word":"Os"}`),
+	} {
+		_, err := extract.Text(t.Context(), input, nil)
+		requireCode(t, err, extract.CodeNoText)
+	}
 }
 
 func TestEnvelopes(t *testing.T) {
@@ -126,6 +211,29 @@ func TestEnvelopesWithoutAnAnswer(t *testing.T) {
 		{sse(responsesEnd, responsesEnd), extract.CodeUnreadable, "several"},
 		{"[" + chatBody + "," + chatBody + "]", extract.CodeUnreadable, "several"},
 		{lines(ollamaLast, ollamaLast), extract.CodeUnreadable, "several"},
+		{lines(batchLine, batchLine), extract.CodeUnreadable, "several"},
+		{lines(interaction, interaction), extract.CodeUnreadable, "several"},
+		{`{"id":"c","message":{"role":"assistant","tool_plan":"x"},"finish_reason":"TOOL_CALL"}`, extract.CodeNoText, "TOOL_CALL"},
+		{`{"said":"1,Os","stop_reason":"done","usage":{"output_tokens":2}}`, extract.CodeNoText, "done"},
+		{with(batchLine, chatBody, `{"data":[{"embedding":[0.5]}]}`), extract.CodeNoText, "no known form"},
+		{with(with(batchLine, chatBody, `{"message":"too long"}`), "200", "400"), extract.CodeFailed, "too long"},
+		{`{"custom_id":"a","response":null,"error":{"code":"batch_expired","message":"late"}}`, extract.CodeFailed, "late"},
+		{`{"custom_id":"a","result":{"type":"errored","error":{"type":"error","error":{"message":"busy"}}}}`, extract.CodeFailed, "busy"},
+		{`{"custom_id":"a","result":{"type":"expired"}}`, extract.CodeFailed, "expired"},
+		{with(chatBody, `"stop"`, `"error","error":{"code":502,"message":"gone"}`), extract.CodeFailed, "gone"},
+		{sse(cohereDelta, with(cohereEnd, `"COMPLETE"`, `"ERROR","error":"oops"`)), extract.CodeFailed, "oops"},
+		{with(interaction, `"completed"`, `"failed","errors":[{"message":"oops"}]`), extract.CodeFailed, "oops"},
+		{sse(interactionDelta, `{"event_type":"error","error":{"message":"oops"}}`), extract.CodeFailed, "oops"},
+		{lines(bedrockDelta, `{"throttlingException":{"message":"slow down"}}`), extract.CodeFailed, "slow down"},
+		{`{"object":"error","message":{"detail":[{"msg":"bad field"}]},"type":"invalid_request_error"}`, extract.CodeFailed, "bad field"},
+		{`{"object":"error","message":"busy","type":"rate_limited","raw_status_code":429}`, extract.CodeFailed, "busy"},
+		{`{"message":"Unauthorized","request_id":"r"}`, extract.CodeFailed, "Unauthorized"},
+		{`{"id":"0a1b2c3d-0000-4000-8000-0123456789ab","message":"invalid token"}`, extract.CodeFailed, "invalid token"},
+		{`{"statusCode":401,"message":"no access"}`, extract.CodeFailed, "no access"},
+		{`{"message":"too long","type":"invalid_request_error","param":"messages"}`, extract.CodeFailed, "too long"},
+		{`{"detail":"Not Found"}`, extract.CodeFailed, "Not Found"},
+		{`{"success":false,"errors":[{"code":7000,"message":"no route"}]}`, extract.CodeFailed, "no route"},
+		{"<html>\r\n<head><title>502 Bad Gateway</title></head></html>", extract.CodeFailed, "502 Bad Gateway"},
 	}
 	for _, tt := range tests {
 		_, err := extract.Text(t.Context(), tt.input, nil)
@@ -152,6 +260,12 @@ func TestOwnJSONIsNoEnvelope(t *testing.T) {
 		`{"status":"completed","output":[{"type":"chart"}]}`,
 		`{"output":{"message":"saved"}}`,
 		`{"error":null,"data":[1]}`,
+		`{"id":7,"message":"hello"}`,
+		`{"status":404,"message":"gone","url":"/a"}`,
+		`{"stop_reason":"speeding","text":"A warning was given."}`,
+		`{"custom_id":"a","response":"yes"}`,
+		`{"status":"completed","steps":[{"type":"manual"}]}`,
+		`{"model":"m","usage":{"total_tokens":5}}`,
 		`{"error":"timeout","host":"db1"}`,
 		`[{"type":"error","message":"disk full"},{"type":"result","status":"success"}]`,
 		`[{"role":"assistant","content":"hi"}]`,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/unabridged-go/unabridged/internal/textfile"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
@@ -154,7 +155,9 @@ func fromString(_ context.Context, in *Input) (Result, error) {
 	case !in.textual || in.hollow() && !in.keepJSON:
 		return Result{}, nil
 	case binary(in.data):
-		return Result{}, fail(CodeUnreadable, "the input is binary data, not text")
+		return Result{}, fail(CodeUnreadable, "the input holds binary data: %w", textfile.ErrNotText)
+	case in.foreign():
+		return Result{}, errForeign
 	case in.open:
 		return Result{Text: in.text, Cut: true, Reason: reasonOpenJSON}, nil
 	case in.split:
@@ -169,6 +172,9 @@ func binary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000
 func fromValue(_ context.Context, in *Input) (Result, error) {
 	if in.textual || in.hollow() && !in.keepJSON {
 		return Result{}, nil
+	}
+	if in.foreign() {
+		return Result{}, errForeign
 	}
 	return Result{Text: in.text}, nil
 }

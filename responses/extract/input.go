@@ -33,8 +33,8 @@ type Input struct {
 // Value returns what the caller passed.
 func (in *Input) Value() any { return in.value }
 
-// Text returns a string or bytes as UTF-8 without a byte-order mark, and any other value as JSON.
-// It is empty for a value that has no JSON form.
+// Text returns a string or bytes as UTF-8 without a byte-order mark or a leading <think> block,
+// and any other value as JSON. It is empty for a value that has no JSON form.
 func (in *Input) Text() string { return in.text }
 
 // Objects yields the whole JSON objects in the input: the one that it is, the elements of the array
@@ -91,12 +91,18 @@ func (in *Input) decode(data []byte) error {
 		return err
 	}
 	text := textfile.Decode(data)
-	text, in.split = bytes.CutSuffix(text, []byte("\ufffd"))
-	in.data, in.text, in.textual = text, string(text), true
-	if blank(in.text) {
+	if replaced := []byte("\ufffd"); !bytes.HasSuffix(data, replaced) {
+		text, in.split = bytes.CutSuffix(text, replaced) // what half a character of UTF-16 decodes to
+	}
+	if in.text, in.textual = string(text), true; blank(in.text) {
 		return fail(CodeEmpty, "the input is blank")
 	}
-	return nil
+	// A draft in the block must not be found by any extractor.
+	answer, err := withoutThinking(Result{Text: in.text})
+	if err == nil {
+		in.text, in.data = answer.Text, text[len(text)-len(answer.Text):]
+	}
+	return err
 }
 
 // marshal prefers the bytes that an SDK's value was decoded from, which lack its zero fields.

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/unabridged-go/unabridged/internal/textfile"
+	"github.com/unabridged-go/unabridged/internal/think"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
@@ -46,7 +47,7 @@ func As[T any](ctx context.Context, input any, opts *Options) (T, error) {
 
 func (c *call) json(ctx context.Context) (Result, error) {
 	res, err := c.text(ctx, true)
-	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeEmpty {
+	if e, ok := errors.AsType[*Error](err); ok && (e.Code == CodeEmpty || errors.Is(e, errOnlyThinking)) {
 		return res, fail(CodeNoJSON, "%w: %w", ErrNoJSON, e.Err)
 	}
 	if err != nil {
@@ -67,7 +68,7 @@ func (in *Input) wrapped() (string, json.RawMessage) {
 	if !in.root().IsObject() || !in.events[0].only("response") {
 		return "", nil
 	}
-	text := in.events[0].get("response").Str
+	text, _ := think.Split(in.events[0].get("response").Str)
 	var f finder
 	if value, err := f.whole([]byte(text)); err == nil && opens(value) {
 		return text, unixLines(value)

@@ -63,8 +63,8 @@ func TestSuccessLog(t *testing.T) {
 	for _, r := range debug {
 		tried = append(tried, r["extractor"])
 	}
-	assert.Equal(t, "responses anthropic gemini ollama bedrock claude-code opencode codex gemini-cli error "+
-		"response choices method field key fenced-json string json", strings.Join(tried, " "))
+	assert.Equal(t, "batch responses anthropic gemini gemini-interactions ollama bedrock cohere claude-code opencode codex gemini-cli error "+
+		"completion response choices method field key fenced-json string json", strings.Join(tried, " "))
 }
 
 func TestFailureLog(t *testing.T) {

@@ -12,6 +12,7 @@ var (
 	geminiEnvelope    = envelope{name: "gemini", is: isGemini, read: readGemini}
 	ollamaEnvelope    = envelope{name: "ollama", is: isOllama, read: readOllama}
 	bedrockEnvelope   = envelope{name: "bedrock", is: isBedrock, read: readBedrock}
+	cohereEnvelope    = envelope{name: "cohere", is: isCohere, read: readCohere}
 	chatEnvelope      = envelope{name: "choices", is: isChat, read: readChat}
 )
 
@@ -19,6 +20,8 @@ func isAnthropic(e event) bool {
 	switch e.kind {
 	case "message_start":
 		return e.get("message").IsObject()
+	case "content_block_start":
+		return e.get("content_block").IsObject()
 	case "content_block_delta", "message_delta":
 		return e.get("delta").IsObject()
 	case "message":
@@ -39,8 +42,8 @@ func readAnthropic(r *reply, events []event) {
 			r.ended = true
 		default:
 			r.stream = true
-			r.write(e.get("delta.text").Str)
-			r.stop(e.get("delta.stop_reason").Str)
+			r.write(contentText(e.get("message.content")) + e.get("content_block.text").Str + e.get("delta.text").Str)
+			r.stop(e.first("delta.stop_reason", "message.stop_reason"))
 		}
 	}
 	if r.reason == "refusal" {
@@ -65,14 +68,17 @@ func readGemini(r *reply, events []event) {
 		next := e.get("responseId").Str
 		r.ended, id = r.ended && next != id, next
 		r.write(contentText(e.get("candidates.0.content.parts")))
-		r.stop(cmp.Or(e.get("candidates.0.finishReason").Str, e.get("candidates.0.finish_reason").Str))
+		reason := cmp.Or(e.get("candidates.0.finishReason").String(), e.get("candidates.0.finish_reason").String())
+		r.stop(cmp.Or(geminiEnum[reason], reason))
 		if blocked := e.get("promptFeedback.blockReason").Str; blocked != "" {
 			r.refusal = "the prompt was blocked: " + blocked
 		}
 	}
 	r.ended = r.reason != ""
-	r.cut = r.ended && !strings.EqualFold(r.reason, "STOP")
 }
+
+// geminiEnum names the reasons that protobuf's JSON may give as numbers.
+var geminiEnum = map[string]string{"0": "null", "1": "STOP", "2": "MAX_TOKENS"}
 
 func isOllama(e event) bool {
 	done := e.get("done")
@@ -98,15 +104,54 @@ func readOllama(r *reply, events []event) {
 }
 
 func isBedrock(e event) bool {
+	return isBedrockBody(e) || e.has("messageStart.role", "contentBlockDelta.delta", "messageStop.stopReason") ||
+		e.has("contentBlockIndex") && e.has("delta")
+}
+
+func isBedrockBody(e event) bool {
 	return e.get("output.message.content").IsArray() || e.has("stopReason") && e.get("output").IsObject()
 }
 
+// readBedrock takes a stream's events under their names, as the SDKs give them, or bare, as they are sent.
 func readBedrock(r *reply, events []event) {
 	for _, e := range events {
-		if isBedrock(e) {
+		switch {
+		case isBedrockBody(e):
 			r.write(contentText(e.get("output.message.content")))
-			r.stop(e.get("stopReason").Str)
 			r.ended = true
+		case isBedrock(e):
+			r.stream = true
+			r.write(e.first("contentBlockDelta.delta.text", "delta.text"))
+		case e.has("*Exception.message"):
+			r.err = fail(CodeFailed, "the server reported: %s", e.first("*Exception.message"))
+		}
+		r.stop(e.first("stopReason", "messageStop.stopReason"))
+	}
+}
+
+func isCohere(e event) bool {
+	switch cmp.Or(e.kind, e.get("event_type").Str) {
+	case "message-start", "content-start", "content-delta", "message-end":
+		return e.get("delta").IsObject()
+	case "stream-start", "text-generation", "stream-end":
+		return e.has("event_type")
+	case "":
+		return e.has("finish_reason") && (e.get("message.role").Str == "assistant" || e.has("generation_id"))
+	}
+	return false
+}
+
+// readCohere reads the bodies and the streams of both versions of the chat API.
+func readCohere(r *reply, events []event) {
+	for _, e := range events {
+		if !isCohere(e) {
+			continue
+		}
+		r.stream = r.stream || e.has("type", "event_type")
+		r.write(contentText(e.get("message.content")) + e.first("delta.message.content.text", "text"))
+		r.stop(e.first("finish_reason", "delta.finish_reason"))
+		if message := e.get("delta.error").Str; message != "" {
+			r.err = fail(CodeFailed, "the server reported: %s", message)
 		}
 	}
 }
@@ -131,11 +176,21 @@ func readChat(r *reply, events []event) {
 	for _, e := range events {
 		choice := firstChoice(e.key("choices"))
 		r.write(choiceText(choice))
-		r.stop(choice.Get("finish_reason").Str)
+		r.stop(choiceReason(choice))
+		if failure := choice.Get("error"); failure.IsObject() && !hollow(failure, 0) {
+			r.err = bodyError(newEvent(failure.Raw))
+		}
 		refusal.WriteString(cmp.Or(choice.Get("message.refusal").Str, choice.Get("delta.refusal").Str))
 		r.ended = r.ended || key(choice, "message").IsObject()
 	}
 	r.refusal = refusal.String()
+}
+
+func choiceReason(choice gjson.Result) string {
+	if reason := choice.Get("finish_reason"); reason.Exists() {
+		return reason.Str // beside it, vLLM's stop_reason is the stop string
+	}
+	return cmp.Or(choice.Get("finishReason").Str, choice.Get("FinishReason").Str, choice.Get("stop_reason").Str)
 }
 
 // firstChoice skips empty and null choices, and in a stream the chunks of any choice but the first.
@@ -158,5 +213,5 @@ func choiceText(choice gjson.Result) string {
 	if !blank(message) {
 		return message
 	}
-	return cmp.Or(contentText(key(key(choice, "delta"), "content")), choice.Get("text").Str, message)
+	return cmp.Or(contentText(key(key(choice, "delta"), "content")), choice.Get("text").Str, choice.Get("message.audio.transcript").Str, message)
 }

@@ -82,6 +82,6 @@ func (r *reply) setResponse(body *wire.Response) {
 	case wire.Length:
 		r.cut, r.reason = true, cmp.Or(body.IncompleteReason, body.GatewayFinish, "max_output_tokens")
 	default:
-		r.cut = end.Reason == wire.ContentFilter || end.Reason == wire.Incomplete || body.Pending()
+		r.cut = end.Reason == wire.ContentFilter || end.Reason == wire.Incomplete || body.Pending() || cutReason(body.GatewayFinish)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/think"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
@@ -15,6 +16,14 @@ import (
 func (r *Run) markCut(reason string) {
 	if !r.Cut {
 		r.Cut, r.Reason = true, reason
+	}
+}
+
+func (r *Run) dropThinking() {
+	var open bool
+	if r.Text, open = think.Split(r.Text); open {
+		r.Success = false
+		r.markCut("the <think> block never closes")
 	}
 }
 

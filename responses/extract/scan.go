@@ -28,6 +28,16 @@ func (e event) has(paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return e.get(path).Exists() })
 }
 
+// first returns the first string at these paths that is not empty.
+func (e event) first(paths ...string) string {
+	for _, path := range paths {
+		if s := e.get(path).Str; s != "" {
+			return s
+		}
+	}
+	return ""
+}
+
 // only reports whether the object has no key but these.
 func (e event) only(keys ...string) bool {
 	ok := true

@@ -32,7 +32,7 @@ type Result struct {
 	JSON json.RawMessage
 	// Extractor names the extractor or agent that found the text.
 	Extractor string
-	// Cut says that Text is not known to be whole: the envelope says so, or a stream has no end.
+	// Cut says that Text is not known to be whole: the stop reason is not one of a normal end, or a stream has no end.
 	Cut bool
 	// Reason is the envelope's own stop reason, such as "max_tokens", or else why Cut is set.
 	Reason string
@@ -52,7 +52,8 @@ type Extractor struct {
 
 // Extractors returns a copy of the default chain, for callers to add to. In order:
 //
-//  1. envelopes: responses, anthropic, gemini, ollama, bedrock, each of [Agents], and error;
+//  1. envelopes: batch (one line of a batch's results), responses, anthropic, gemini, gemini-interactions,
+//     ollama, bedrock, cohere, each of [Agents], error, and completion (any other body with a stop reason);
 //  2. response: the key "response" as a string, then its "text" or "content";
 //  3. choices: a Chat Completions body or stream;
 //  4. method, field and key: a Go value's Text or OutputText method, its Text field, then the keys
@@ -61,15 +62,13 @@ type Extractor struct {
 //     the string that it is, or else all of it;
 //  6. string and json: the string itself, or any other value as JSON.
 func Extractors() []Extractor {
-	chain := []Extractor{
-		responsesEnvelope.extractor(), anthropicEnvelope.extractor(), geminiEnvelope.extractor(),
-		ollamaEnvelope.extractor(), bedrockEnvelope.extractor(),
-	}
+	chain := append([]Extractor{{Name: "batch", Extract: fromBatch}}, providers()...)
 	for _, agent := range Agents() {
 		chain = append(chain, AgentExtractor(agent))
 	}
 	return append(chain,
 		Extractor{Name: "error", Extract: fromErrorBody},
+		Extractor{Name: "completion", Extract: fromCompletion},
 		Extractor{Name: "response", Extract: fromResponseKey, loose: true},
 		Extractor{Name: chatEnvelope.name, Extract: fromChoices},
 		Extractor{Name: "method", Extract: fromMethod},
@@ -81,8 +80,18 @@ func Extractors() []Extractor {
 	)
 }
 
+func providers() (chain []Extractor) {
+	for _, v := range []envelope{
+		responsesEnvelope, anthropicEnvelope, geminiEnvelope, interactionEnvelope, ollamaEnvelope, bedrockEnvelope, cohereEnvelope,
+	} {
+		chain = append(chain, v.extractor())
+	}
+	return chain
+}
+
 // Text returns the answer in input, which may be bytes, a string, a decoded map or any Go value.
-// The first extractor whose text is not blank wins. Every error is an [*Error].
+// The first extractor whose text is not blank wins, and a <think> block at its head is left out.
+// Every error is an [*Error].
 func Text(ctx context.Context, input any, opts *Options) (Result, error) {
 	c := newCall(input, opts)
 	res, err := c.text(ctx, false)
@@ -138,8 +147,12 @@ func (c *call) text(ctx context.Context, keepJSON bool) (Result, error) {
 		if res.Extractor = e.Name; err != nil {
 			return res, attribute(err, e.Name)
 		}
-		if !blank(res.Text) {
+		switch {
+		case blank(res.Text):
+		case res.Text == c.in.text: // load has taken the block off
 			return res, nil
+		default:
+			return withoutThinking(res)
 		}
 	}
 	if c.in.hollow() {
