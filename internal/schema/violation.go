@@ -99,7 +99,7 @@ func (f fault) violation() *Violation {
 	}
 	v := &Violation{Message: shorten(text)}
 	for _, token := range slices.Backward(f.path) {
-		v.under(token)
+		v = v.under(token)
 	}
 	return v
 }
