@@ -1,12 +1,17 @@
-// Package wire reads what a Responses API server sends: a JSON body, or a stream of server-sent events.
+// Package wire reads what a server of the Responses API or of Chat Completions sends: a JSON body, or a
+// stream of server-sent events.
 //
-// [Parse] reads a body, [Scanner] splits a stream into events, [Stream] adds the events up to a body's
-// equal, and [Response.Finish] says why either ended. The package does not import openai-go.
+// [Parse] and [ParseChat] read a body, [Scanner] splits a stream into events, [Stream] adds the events up to
+// the same [Response], and [Response.Finish] says why it ended. A chat completion is given the output items
+// of the Responses API, so that callers know one shape. The package does not import openai-go.
+//
+// The answer is the text of the assistant's messages, without commentary and reasoning. A gap is the place
+// where a stream's sequence numbers show that an event was lost, doubled or moved.
 package wire
 
 import "errors"
 
-// MaxSize is the most bytes that a body or a single event may hold.
+// MaxSize is the most bytes that a body, a single event, or what is kept of a stream may hold.
 const MaxSize = 512 << 20
 
 // Why bytes could not be read as a reply.
@@ -15,13 +20,12 @@ var (
 	ErrCut = errors.New("the JSON stops early")
 	// ErrSyntax means that the bytes are not JSON.
 	ErrSyntax = errors.New("not valid JSON")
-	// ErrShape means that the JSON is not that of the Responses API.
-	ErrShape = errors.New("not a Responses API reply")
+	// ErrShape means that the JSON is not that of the API that was called.
+	ErrShape = errors.New("not the API's reply")
 	// ErrMismatch means that a stream's final response contradicts the text that it streamed.
 	ErrMismatch = errors.New("the final response contradicts the streamed text")
-	// ErrTooLarge means that a body or an event passed MaxSize.
+	// ErrGap means that a stream has a gap, and that no later event gives the whole text.
+	ErrGap = errors.New("an event of the stream was lost, doubled or out of order")
+	// ErrTooLarge means that MaxSize was passed.
 	ErrTooLarge = errors.New("larger than 512 MiB")
 )
-
-// BOM is the UTF-8 byte-order mark, which may stand before a body or a stream.
-const BOM = "\xef\xbb\xbf"

@@ -3,6 +3,10 @@ package wire
 import (
 	"bytes"
 	"cmp"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
 // Error is a failure as the server describes it.
@@ -13,45 +17,35 @@ type Error struct {
 // ParseError reads the body of an HTTP error or of an error event. It knows an "error" object, an "error"
 // string, the same fields at the top level, "detail", and a list of any of these. It returns nil if it finds none.
 func ParseError(body []byte) *Error {
-	c := cursor{data: bytes.TrimPrefix(body, []byte(BOM))}
-	return readError(&c)
+	if body = bytes.TrimPrefix(body, []byte(textfile.BOM)); Validate(body) != nil {
+		return nil
+	}
+	return readError(gjson.ParseBytes(body))
 }
 
 // readError returns nil for a value that says nothing, such as null, "" or {}.
-func readError(c *cursor) *Error {
-	var e Error
-	var inner *Error
-	switch c.peek() {
-	case '[':
-		c.elements(func() { inner = cmp.Or(inner, readError(c)) })
-	case '{':
-		c.members(func(key []byte) {
-			switch string(key) {
-			case "type":
-				e.Type = c.text()
-			case "code":
-				e.Code = c.scalar()
-			case "param":
-				e.Param = c.text()
-			case "message", "msg":
-				e.Message = c.text()
-			case "error", "detail":
-				inner = cmp.Or(inner, readError(c))
-			default:
-				c.skip()
-			}
-		})
-	default:
-		e.Message = c.text()
+func readError(v gjson.Result) *Error {
+	for _, element := range elements(v) {
+		if e := readError(element); e != nil {
+			return e
+		}
 	}
+	m := members(v)
+	e := Error{text(m["type"]), scalar(m["code"]), text(m["param"]), cmp.Or(text(v), text(m["message"]), text(m["msg"]))}
 	if e.Type == "error" {
 		e.Type = "" // the name of the event, not a kind of failure
 	}
-	if inner != nil {
-		if *inner == (Error{Message: inner.Message}) && e.Message != "" {
-			inner = &Error{Code: cmp.Or(e.Code, inner.Message)} // {"error":"Bad Request","message":"why"}
+	for _, name := range []string{"error", "detail", "message"} {
+		value := m[name]
+		if !value.Exists() || (name == "message" && !value.IsObject()) { // Mistral's "message" may hold a "detail"
+			continue
 		}
-		e = *mergeErrors(inner, &e)
+		if inner := readError(value); inner != nil {
+			if *inner == (Error{Message: inner.Message}) && e.Message != "" {
+				inner = &Error{Code: cmp.Or(e.Code, inner.Message)} // {"error":"Bad Request","message":"why"}
+			}
+			return mergeErrors(inner, &e)
+		}
 	}
 	if e == (Error{}) {
 		return nil

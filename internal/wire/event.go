@@ -1,69 +1,80 @@
 package wire
 
-import "bytes"
+import (
+	"bytes"
 
-// event holds the fields of a stream event that matter. They point into its data.
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// event holds the members of a stream event that matter, as they were written. They point into its data, and null is nil.
 type event struct {
-	kind           []byte
-	delta          []byte // still escaped
-	itemID, index  []byte
-	item, response []byte
-	failed         bool // it has an "error" that says something
-	chat           bool // it has "choices"
-	badDelta       bool
+	kind, sequence, delta, itemID, index, item, response, failure, choices, usage jsontext.Value
 }
 
-func (e *event) read(data []byte) error {
-	c := cursor{data: data}
-	c.members(func(key []byte) {
-		switch string(key) {
-		case "type":
-			e.kind = c.name()
-		case "delta":
-			e.badDelta = c.peek() != '"' && c.peek() != 'n'
-			e.delta, _ = c.quoted()
-		case "item_id":
-			e.itemID = c.name()
-		case "output_index":
-			e.index = c.raw()
-		case "item":
-			e.item = c.raw()
-		case "response":
-			e.response = c.raw()
-		case "error":
-			e.failed = ParseError(c.raw()) != nil
-		case "choices":
-			e.chat = c.raw() != nil
-		default:
-			c.skip()
+// eventReader reads events without allocating. With gjson, which reads everything else, an event takes twice as long.
+type eventReader struct {
+	buffer  bytes.Buffer
+	decoder jsontext.Decoder
+}
+
+func (r *eventReader) read(data []byte, e *event) error {
+	if jsontext.Value(data).Kind() != '{' {
+		return Validate(data)
+	}
+	r.buffer = *bytes.NewBuffer(data) // the decoder reads a Buffer in place, so its values stay valid
+	d := &r.decoder
+	d.Reset(&r.buffer, lenient...)
+	_, err := d.ReadToken()
+	for err == nil && d.PeekKind() == '"' {
+		var name, value jsontext.Value
+		if name, err = d.ReadValue(); err != nil {
+			break
 		}
-	})
-	return c.close()
-}
-
-// ownResponse reads the event's response from a copy, since the event's data is about to be overwritten.
-func (e *event) ownResponse() *Response {
-	return readResponse(&cursor{data: bytes.Clone(e.response)})
-}
-
-// slot is an output item that a stream has announced.
-type slot struct {
-	Item
-	index string
-	done  bool
-}
-
-// find returns the slot that an event speaks of: by id, else by index, else the latest. It returns nil if there is none.
-func find(slots []slot, id, index []byte) *slot {
-	for i := len(slots) - 1; i >= 0 && len(id) > 0; i-- {
-		if slots[i].ID == string(id) {
-			return &slots[i]
+		field := e.field(name)
+		if value, err = d.ReadValue(); field != nil && string(value) != "null" {
+			*field = value
 		}
 	}
-	for i := len(slots) - 1; i >= 0; i-- {
-		if (len(index) > 0 && slots[i].index == string(index)) || len(index)+len(id) == 0 {
-			return &slots[i]
-		}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	return endOfValue(d, err)
+}
+
+func (e *event) field(name []byte) *jsontext.Value {
+	switch string(name) {
+	case `"type"`:
+		return &e.kind
+	case `"sequence_number"`:
+		return &e.sequence
+	case `"delta"`:
+		return &e.delta
+	case `"item_id"`:
+		return &e.itemID
+	case `"output_index"`:
+		return &e.index
+	case `"item"`:
+		return &e.item
+	case `"response"`:
+		return &e.response
+	case `"error"`:
+		return &e.failure
+	case `"choices"`:
+		return &e.choices
+	case `"usage"`:
+		return &e.usage
 	}
 	return nil
+}
+
+// unquoted returns the text of a string, with no copy unless it holds an escape. Any other value gives nil.
+func unquoted(v jsontext.Value) []byte {
+	switch {
+	case v.Kind() != '"':
+		return nil
+	case bytes.IndexByte(v, '\\') < 0:
+		return v[1 : len(v)-1]
+	}
+	text, _ := jsontext.AppendUnquote(nil, v)
+	return text
 }

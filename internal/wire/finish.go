@@ -29,15 +29,14 @@ type Ending struct {
 	Reason   string
 	Inferred bool   // Length was inferred from the token count
 	Calls    []Item // whole calls for the caller to run
-	CutCall  bool   // a call for the caller was cut, and is not in Calls
+	CutCall  *Item  // a call for the caller that was cut, and is not in Calls
 }
 
 // Finish derives the finish reason, which the Responses API does not send.
 func (r *Response) Finish(limit Limit) Ending {
 	end := Ending{Reason: r.statedReason()}
-	mayBeCut := end.Reason == Stop || end.Reason == None || (r.Status == "incomplete" && end.Reason == Incomplete)
-	atCap := mayBeCut && r.GatewayFinish == "" && r.IncompleteReason == "" && !r.Pending() && r.atCap(limit)
 	normal := end.Reason == Stop || end.Reason == ToolCalls || (end.Reason == None && !r.Pending())
+	atCap := normal && r.GatewayFinish == "" && r.atCap(limit)
 
 	endsInCall := false
 	for i, item := range r.Items {
@@ -45,16 +44,16 @@ func (r *Response) Finish(limit Limit) Ending {
 		switch {
 		case !r.forCaller(&item):
 		case item.cut(last && (atCap || !normal), last && atCap):
-			end.CutCall = true
+			end.CutCall = &r.Items[i]
 		default:
 			end.Calls, endsInCall = append(end.Calls, item), last
 		}
 	}
 
 	switch {
-	case atCap && (!endsInCall || !normal):
+	case atCap && !endsInCall:
 		end.Reason, end.Inferred = Length, true
-	case normal && end.CutCall:
+	case normal && end.CutCall != nil:
 		end.Reason = Length
 	case normal && len(end.Calls) > 0:
 		end.Reason = ToolCalls
@@ -76,6 +75,8 @@ func (r *Response) statedReason() string {
 		return Incomplete
 	case meansLength(r.IncompleteReason) || meansLength(gateway):
 		return Length
+	case r.Status == "incomplete" && r.IncompleteReason == "" && (len(r.Items) > 0 || r.Usage != nil):
+		return Length // bridges from Chat Completions say no more of a cut
 	case r.Status == "incomplete" || r.IncompleteReason != "" || gateway == Incomplete:
 		return Incomplete
 	case gateway == ToolCalls:
@@ -87,15 +88,16 @@ func (r *Response) statedReason() string {
 }
 
 func meansLength(reason string) bool {
-	return reason == "max_output_tokens" || reason == "max_tokens" || reason == Length
+	return reason == "max_output_tokens" || reason == "max_tokens" || reason == Length || reason == "model_length"
 }
 
 // atCap reports whether the output ends exactly at the cap. Hosted tools make the count meaningless.
 func (r *Response) atCap(limit Limit) bool {
-	if limit.TrustCompleted || r.Usage == nil || r.Usage.OutputTokens == 0 {
+	if limit.TrustCompleted || r.Usage == nil {
 		return false
 	}
-	if used := r.Usage.OutputTokens; used != limit.MaxOutputTokens && used != r.MaxOutputTokens {
+	isCap := func(used int64) bool { return used > 0 && (used == limit.MaxOutputTokens || used == r.MaxOutputTokens) }
+	if !isCap(r.Usage.OutputTokens) && !isCap(r.statedOutput) {
 		return false
 	}
 	return !slices.ContainsFunc(r.Items, func(item Item) bool {
@@ -141,8 +143,6 @@ func (it *Item) cut(atBreak, unreported bool) bool {
 	case it.Arguments == "":
 		return atBreak || it.Status == "in_progress"
 	}
-	c := cursor{data: []byte(it.Arguments)}
-	c.skip()
-	err := c.close()
+	err := Validate([]byte(it.Arguments))
 	return errors.Is(err, ErrCut) || (atBreak && err != nil)
 }

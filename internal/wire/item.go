@@ -3,8 +3,11 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // Item is an element of a response's output.
@@ -36,116 +39,65 @@ type Annotation struct {
 	Raw                          json.RawMessage
 }
 
-func readItem(c *cursor) Item {
-	item := Item{misshapen: c.peek() != '{'}
-	item.Raw = c.span(func() { c.members(func(key []byte) { item.readField(c, key) }) })
+func readItem(v gjson.Result) Item {
+	m := members(v)
+	item := Item{
+		Type: text(m["type"]), ID: text(m["id"]), Status: text(m["status"]), CallID: text(m["call_id"]), Name: text(m["name"]),
+		Arguments: cmp.Or(textOrJSON(m["arguments"]), textOrJSON(m["input"])), Raw: json.RawMessage(v.Raw),
+		role: text(m["role"]), phase: text(m["phase"]), execution: text(m["execution"]),
+		action: text(m["action"].Get("type")), environment: text(m["environment"].Get("type")),
+	}
+	if item.Type == "" || item.Type == "message" {
+		item.readContent(m["content"])
+	}
 	if item.Type == "" && item.parts != nil {
 		item.Type = "message"
 	}
-	if item.Type != "message" {
-		item.parts, item.misshapen = nil, item.Type == ""
-	}
+	item.misshapen = item.misshapen || item.Type == ""
 	return item
 }
 
-func (it *Item) readField(c *cursor, key []byte) {
-	switch string(key) {
-	case "type":
-		it.Type = c.text()
-	case "id":
-		it.ID = c.text()
-	case "status":
-		it.Status = c.text()
-	case "role":
-		it.role = c.text()
-	case "phase":
-		it.phase = c.text()
-	case "call_id":
-		it.CallID = c.text()
-	case "name":
-		it.Name = c.text()
-	case "arguments", "input":
-		if c.peek() == '"' {
-			it.Arguments = c.text()
-		} else if raw := c.raw(); raw != nil {
-			it.Arguments = string(raw)
+// readContent reads a list of parts, or a single one. A part may be a bare string.
+func (it *Item) readContent(content gjson.Result) {
+	for _, v := range content.Array() {
+		if v.Type == gjson.String {
+			it.parts = append(it.parts, part{text: text(v)})
+			continue
 		}
-	case "execution":
-		it.execution = c.text()
-	case "action":
-		c.member("type", func() { it.action = c.text() })
-	case "environment":
-		c.member("type", func() { it.environment = c.text() })
-	case "content":
-		it.readContent(c)
-	default:
-		c.skip()
-	}
-}
-
-func (it *Item) readContent(c *cursor) {
-	switch c.peek() {
-	case '[':
-		c.elements(func() { it.readPart(c) })
-	case 'n':
-		c.skip()
-	default:
-		it.readPart(c)
-	}
-}
-
-func (it *Item) readPart(c *cursor) {
-	var p part
-	if c.peek() == '"' {
-		it.parts = append(it.parts, part{text: c.text()})
-		return
-	}
-	it.misshapen = it.misshapen || c.peek() != '{'
-	c.members(func(key []byte) {
-		switch string(key) {
-		case "type":
-			p.kind = c.text()
-		case "text":
-			it.misshapen = it.misshapen || (c.peek() != '"' && c.peek() != 'n')
-			p.text = c.text()
-		case "refusal":
-			p.refusal = c.text()
-		case "annotations":
-			c.elements(func() { p.annotations = append(p.annotations, readAnnotation(c)) })
-		default:
-			c.skip()
+		m := members(v)
+		p := part{kind: text(m["type"]), text: text(m["text"]), refusal: text(m["refusal"])}
+		for _, a := range elements(m["annotations"]) {
+			p.annotations = append(p.annotations, readAnnotation(a))
 		}
-	})
-	it.parts = append(it.parts, p)
+		it.parts = append(it.parts, p)
+		it.misshapen = it.misshapen || m == nil || (m["text"].Type != gjson.String && m["text"].Type != gjson.Null)
+	}
 }
 
-func readAnnotation(c *cursor) Annotation {
-	var a Annotation
-	var start, end int64
-	a.Raw = c.span(func() {
-		c.members(func(key []byte) {
-			switch string(key) {
-			case "type":
-				a.Type = c.text()
-			case "start_index", "index":
-				start, _ = c.count()
-			case "end_index":
-				end, _ = c.count()
-			case "url":
-				a.URL = c.text()
-			case "title":
-				a.Title = c.text()
-			case "file_id":
-				a.FileID = c.text()
-			case "filename":
-				a.Filename = c.text()
-			default:
-				c.skip()
-			}
-		})
-	})
-	a.Start, a.End = int(min(start, MaxSize)), int(min(max(start, end), MaxSize))
-	return a
+func readAnnotation(v gjson.Result) Annotation {
+	m := members(v)
+	start := min(cmp.Or(countOrZero(m["start_index"]), countOrZero(m["index"])), MaxSize)
+	end := min(max(start, countOrZero(m["end_index"])), MaxSize)
+	return Annotation{
+		Type: text(m["type"]), Start: int(start), End: int(end), URL: text(m["url"]), Title: text(m["title"]),
+		FileID: text(m["file_id"]), Filename: text(m["filename"]), Raw: json.RawMessage(v.Raw),
+	}
+}
+
+// messageItem makes the assistant's message for text that came without one.
+func messageItem(text, refusal string) Item {
+	item := Item{Type: "message"}
+	var content []string
+	if text != "" {
+		item.parts = append(item.parts, part{text: text})
+		content = append(content, fmt.Sprintf(`{"type":"output_text","text":%s,"annotations":[]}`, quote(text)))
+	}
+	if refusal != "" {
+		item.parts = append(item.parts, part{kind: "refusal", refusal: refusal})
+		content = append(content, fmt.Sprintf(`{"type":"refusal","refusal":%s}`, quote(refusal)))
+	}
+	item.Raw = fmt.Appendf(nil, `{"type":"message","role":"assistant","content":[%s]}`, strings.Join(content, ","))
+	return item
 }
 
 // answers reports whether the item is a message that belongs to the answer.
@@ -153,29 +105,65 @@ func (it *Item) answers() bool {
 	return it.Type == "message" && it.phase != "commentary" && cmp.Or(it.role, "assistant") == "assistant"
 }
 
-// setItems sets the output, and all that follows from it.
-func (r *Response) setItems(items []Item) {
-	r.Items, r.Refusal, r.Annotations = items, "", nil
-	var texts, refusals []string
+// passage is the text of one or more parts, with annotations that count from its start.
+type passage struct {
+	text        string
+	annotations []Annotation
+}
+
+func join(passages []passage) (whole passage) {
+	texts := make([]string, 0, len(passages))
 	var counted, offset int // characters are counted only as far as an annotation needs
-	for i := range items {
-		for _, p := range items[i].parts {
-			if p.refusal != "" {
-				refusals = append(refusals, p.refusal)
+	for _, p := range passages {
+		for _, a := range p.annotations {
+			for ; counted < len(texts); counted++ {
+				offset += utf8.RuneCountInString(texts[counted])
 			}
-			if !items[i].answers() || (p.kind != "output_text" && p.kind != "text" && p.kind != "") {
-				continue
-			}
-			for _, a := range p.annotations {
-				for ; counted < len(texts); counted++ {
-					offset += utf8.RuneCountInString(texts[counted])
-				}
-				a.Start, a.End = a.Start+offset, a.End+offset
-				r.Annotations = append(r.Annotations, a)
-			}
-			texts = append(texts, p.text)
+			a.Start, a.End = a.Start+offset, a.End+offset
+			whole.annotations = append(whole.annotations, a)
+		}
+		texts = append(texts, p.text)
+	}
+	whole.text = strings.Join(texts, "")
+	return whole
+}
+
+func (it *Item) passage() passage {
+	var passages []passage
+	for _, p := range it.parts {
+		if p.kind == "output_text" || p.kind == "text" || p.kind == "" {
+			passages = append(passages, passage{p.text, p.annotations})
 		}
 	}
-	r.Text, r.Refusal = strings.Join(texts, ""), strings.Join(refusals, "")
+	return join(passages)
+}
+
+// setItems sets the output, and all that follows from it.
+//
+// OpenAI sometimes sends a message twice, and Amazon Bedrock sends it again each time it has grown. So of two
+// messages with only reasoning between them, of which one starts with the other, only the longer is in the text.
+func (r *Response) setItems(items []Item) {
+	var messages []passage
+	var refusal strings.Builder
+	follows := false
+	for i := range items {
+		item := &items[i]
+		for _, p := range item.parts {
+			refusal.WriteString(p.refusal)
+		}
+		if !item.answers() {
+			follows = follows && item.Type == "reasoning"
+			continue
+		}
+		switch next, last := item.passage(), len(messages)-1; {
+		case follows && strings.HasPrefix(messages[last].text, next.text):
+		case follows && strings.HasPrefix(next.text, messages[last].text):
+			messages[last] = next
+		default:
+			messages, follows = append(messages, next), true
+		}
+	}
+	whole := join(messages)
+	r.Items, r.Text, r.Annotations, r.Refusal = items, whole.text, whole.annotations, refusal.String()
 	r.countSearches()
 }

@@ -3,6 +3,9 @@ package wire
 // TextDelta is the type of the event that brings text.
 const TextDelta = "response.output_text.delta"
 
+// ChatChunk is the type given to a chunk of Chat Completions, which has none of its own.
+const ChatChunk = "chat.completion.chunk"
+
 // IsHead reports whether an event of this type carries a response that has not ended.
 func IsHead(kind string) bool {
 	return kind == "response.created" || kind == "response.queued" || kind == "response.in_progress"

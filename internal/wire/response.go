@@ -6,44 +6,50 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
-// Response is a Responses API body. Its raw fields point into the bytes that it was read from.
+// Response is a reply in the terms of the Responses API. Raw points into the bytes that it was read from.
 type Response struct {
 	ID, Status, Model, ServiceTier string
 	PreviousResponseID             string
 	Stored                         *bool
 	Background                     bool
 	MaxOutputTokens                int64  // as echoed
-	GatewayFinish                  string // "finish_reason", which only gateways send
+	GatewayFinish                  string // "finish_reason" or "stop_reason", which only gateways send
 	IncompleteReason               string
 	IncompleteDetails              json.RawMessage
 	Text, Refusal                  string // joined over the messages; Text leaves commentary out
+	TextDone                       bool   // of a partial response: its last item is a message that the server completed
 	Annotations                    []Annotation
 	Items                          []Item
 	Usage                          *cost.Usage // nil when none was reported
 	Error                          *Error
 	Raw                            json.RawMessage
 
-	object      string
-	outputText  string // a gateway's top-level "output_text"
-	hasOutput   bool
-	hasChoices  bool
-	misshapen   bool   // "output" holds something that it cannot hold
-	webSearches *int64 // as billed, where the server says
+	object       string
+	statedOutput int64 // the output tokens as the server gave them, which may leave out reasoning
+	hasOutput    bool
+	hasChoices   bool
+	misshapen    bool   // "output" holds something that it cannot hold
+	webSearches  *int64 // as billed, where the server says
 }
 
 // Parse reads a body. It fails with [ErrCut], [ErrSyntax] or [ErrShape], and even then returns a
 // Response, with no text and no output, for the sake of the id and usage.
 // A body that only reports an error is not a failure here: see [Response.Error].
-func Parse(body []byte) (*Response, error) {
-	c := cursor{data: bytes.TrimPrefix(body, []byte(BOM))}
-	r := readResponse(&c)
-	if err := c.close(); err != nil {
-		return &Response{ID: r.ID, Raw: body}, err
+func Parse(body []byte) (*Response, error) { return parse(body, readResponse, checkResponse) }
+
+func parse(body []byte, read func([]byte) *Response, check func(*Response) error) (*Response, error) {
+	data := bytes.TrimPrefix(body, []byte(textfile.BOM))
+	if err := Validate(data); err != nil {
+		return &Response{ID: label(gjson.GetBytes(data, "id")), Raw: body}, err
 	}
-	if err := r.checkShape(); err != nil {
+	r := read(bytes.TrimSpace(data))
+	if err := check(r); err != nil {
 		return &Response{ID: r.ID, Model: r.Model, ServiceTier: r.ServiceTier, Usage: r.Usage, Raw: r.Raw}, err
 	}
 	return r, nil
@@ -54,83 +60,44 @@ func (r *Response) Pending() bool {
 	return r.Error == nil && (r.Status == "queued" || r.Status == "in_progress")
 }
 
-func readResponse(c *cursor) *Response {
-	r := &Response{}
-	r.Raw = c.span(func() { c.members(func(key []byte) { r.readField(c, key) }) })
-	r.setItems(r.Items)
-	r.Text = cmp.Or(r.Text, r.outputText)
-	if r.Text != "" && r.Usage != nil && r.Usage.InputTokens == 0 && r.Usage.OutputTokens == 0 {
-		r.Usage = nil // text is never free: these zeros are a gateway's placeholders
+// readResponse reads valid JSON, and keeps it as Raw.
+func readResponse(body []byte) *Response {
+	m := members(gjson.ParseBytes(body))
+	output, details := m["output"], m["incomplete_details"]
+	r := &Response{
+		ID: label(m["id"]), Status: label(m["status"]), Model: label(m["model"]), ServiceTier: label(m["service_tier"]),
+		PreviousResponseID: label(m["previous_response_id"]), Background: m["background"].Type == gjson.True,
+		MaxOutputTokens: countOrZero(m["max_output_tokens"]), GatewayFinish: label(m["finish_reason"]),
+		IncompleteReason: label(details.Get("reason")), Error: readError(m["error"]), Raw: body,
+		object: text(m["object"]), hasOutput: output.Exists(), hasChoices: m["choices"].Type != gjson.Null,
+		misshapen: !output.IsArray() && output.Type != gjson.Null,
 	}
+	if m["store"].IsBool() {
+		r.Stored = new(m["store"].Bool())
+	}
+	if details.Type != gjson.Null {
+		r.IncompleteDetails = json.RawMessage(details.Raw)
+	}
+	if reason := label(m["stop_reason"]); meansLength(reason) {
+		r.GatewayFinish = reason
+	}
+	if n, ok := count(m["tool_usage"].Get("web_search.num_requests")); ok {
+		r.webSearches = &n
+	}
+	r.readUsage(m["usage"])
+	var items []Item
+	for _, v := range elements(output) {
+		item := readItem(v)
+		items, r.misshapen = append(items, item), r.misshapen || item.misshapen
+	}
+	r.setItems(items)
+	r.Text = cmp.Or(r.Text, text(m["output_text"])) // which only gateways send
+	r.dropPlaceholderUsage()
 	return r
 }
 
-func (r *Response) readField(c *cursor, key []byte) {
-	switch string(key) {
-	case "id":
-		r.ID = c.text()
-	case "object":
-		r.object = c.text()
-	case "status":
-		r.Status = c.text()
-	case "model":
-		r.Model = c.text()
-	case "service_tier":
-		r.ServiceTier = c.text()
-	case "previous_response_id":
-		r.PreviousResponseID = c.text()
-	case "store":
-		r.Stored = c.flag()
-	case "background":
-		r.Background = string(c.raw()) == "true"
-	case "max_output_tokens":
-		r.MaxOutputTokens, _ = c.count()
-	case "finish_reason":
-		r.GatewayFinish = c.text()
-	case "incomplete_details":
-		r.IncompleteDetails = c.raw()
-		details := cursor{data: r.IncompleteDetails}
-		details.member("reason", func() { r.IncompleteReason = details.text() })
-	case "error":
-		r.Error = readError(c)
-	case "usage":
-		r.Usage = readUsage(c)
-	case "tool_usage":
-		r.webSearches = readWebSearches(c)
-	case "output":
-		r.readOutput(c)
-	case "output_text":
-		r.outputText = c.text()
-	case "choices":
-		r.hasChoices = c.raw() != nil
-	default:
-		c.skip()
-	}
-}
-
-// member calls read at the value of one key of an object, and skips the others.
-func (c *cursor) member(name string, read func()) {
-	c.members(func(key []byte) {
-		if string(key) == name {
-			read()
-		} else {
-			c.skip()
-		}
-	})
-}
-
-func (r *Response) readOutput(c *cursor) {
-	kind := c.peek()
-	r.hasOutput, r.misshapen, r.Items = true, kind != '[' && kind != 'n', nil
-	c.elements(func() {
-		item := readItem(c)
-		r.misshapen = r.misshapen || item.misshapen
-		r.Items = append(r.Items, item)
-	})
-}
-
-// checkShape tells a reply from JSON that merely has a "status" or an "output".
-func (r *Response) checkShape() error {
+// checkResponse tells a reply from JSON that merely has a "status" or an "output".
+func checkResponse(r *Response) error {
 	switch {
 	case r.Error != nil:
 		return nil

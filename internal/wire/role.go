@@ -1,6 +1,10 @@
 package wire
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+)
 
 // Role is what an output item is to the answer.
 type Role int
@@ -18,7 +22,7 @@ const (
 func Roles(output ...json.RawMessage) []Role {
 	r := &Response{}
 	for _, raw := range output {
-		r.Items = append(r.Items, readItem(&cursor{data: raw}))
+		r.Items = append(r.Items, readItem(gjson.ParseBytes(raw)))
 	}
 	roles := make([]Role, len(output))
 	for i := range r.Items {

@@ -5,17 +5,19 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
 // Scanner splits a stream into server-sent events, reusing its buffers.
 type Scanner struct {
-	lines      *bufio.Scanner
-	limit      int
-	searched   int // bytes of the next line known to hold no line feed
-	name, data []byte
-	started    bool
-	ended      bool
-	err        error
+	lines       *bufio.Scanner
+	limit       int
+	searched    int // bytes of the next line known to hold no line feed
+	name, data  []byte
+	started     bool
+	ended, done bool
+	err         error
 }
 
 // NewScanner returns a Scanner that reads from r.
@@ -48,7 +50,7 @@ func (s *Scanner) Scan() bool {
 	for !s.ended && s.lines.Scan() {
 		line := bytes.TrimSuffix(s.lines.Bytes(), []byte("\r"))
 		if !s.started {
-			line, s.started = bytes.TrimPrefix(line, []byte(BOM)), true
+			line, s.started = bytes.TrimPrefix(line, []byte(textfile.BOM)), true
 		}
 		switch {
 		case len(line) > 0:
@@ -69,7 +71,7 @@ func (s *Scanner) Scan() bool {
 
 func (s *Scanner) dispatch() bool {
 	if string(bytes.TrimSpace(s.data)) == "[DONE]" {
-		s.ended = true
+		s.ended, s.done = true, true
 		return false
 	}
 	return true
@@ -101,6 +103,9 @@ func (s *Scanner) Data() []byte { return s.data }
 
 // Ended reports whether the input is over. An event that comes with it had no blank line after it, and may be cut.
 func (s *Scanner) Ended() bool { return s.ended }
+
+// Done reports whether the input ended in [DONE].
+func (s *Scanner) Done() bool { return s.done }
 
 // Err returns the error that ended the input, or nil if it ended cleanly.
 func (s *Scanner) Err() error { return s.err }

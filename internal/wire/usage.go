@@ -1,61 +1,49 @@
 package wire
 
-import "github.com/unabridged-go/unabridged/cost"
+import (
+	"github.com/tidwall/gjson"
 
-// readUsage returns nil unless both token counts are there: half a bill is an unknown bill.
-// The Chat Completions names are read too, since bridges pass them through.
-func readUsage(c *cursor) *cost.Usage {
-	var usage cost.Usage
-	var hasInput, hasOutput bool
-	c.members(func(key []byte) {
-		switch string(key) {
-		case "input_tokens", "prompt_tokens":
-			if n, ok := c.count(); ok && n >= usage.InputTokens {
-				usage.InputTokens, hasInput = n, true
-			}
-		case "output_tokens", "completion_tokens":
-			if n, ok := c.count(); ok && n >= usage.OutputTokens {
-				usage.OutputTokens, hasOutput = n, true
-			}
-		case "input_tokens_details", "prompt_tokens_details":
-			readInputDetails(c, &usage)
-		case "output_tokens_details", "completion_tokens_details":
-			c.member("reasoning_tokens", func() { usage.ReasoningTokens, _ = c.count() })
-		default:
-			c.skip()
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+// readUsage leaves Usage nil unless both token counts are there: half a bill is an unknown bill.
+// It reads the names of both APIs, since bridges between them pass either through.
+func (r *Response) readUsage(v gjson.Result) {
+	either := func(paths ...string) (most int64, found bool) {
+		for _, path := range paths {
+			n, ok := count(v.Get(path))
+			most, found = max(most, n), found || ok
 		}
-	})
-	if !hasInput || !hasOutput {
-		return nil
+		return most, found
 	}
-	return &usage
+	input, hasInput := either("input_tokens", "prompt_tokens")
+	output, hasOutput := either("output_tokens", "completion_tokens")
+	if !hasInput || !hasOutput {
+		return
+	}
+	u := &cost.Usage{InputTokens: input, OutputTokens: output}
+	u.CachedTokens, _ = either("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens")
+	u.CacheWriteTokens, _ = either("input_tokens_details.cache_write_tokens", "prompt_tokens_details.cache_write_tokens")
+	u.CacheWrite12hTokens, _ = either("input_tokens_details.cache_write_tokens_details.ttl_12h_tokens",
+		"prompt_tokens_details.cache_write_tokens_details.ttl_12h_tokens")
+	u.ReasoningTokens, _ = either("output_tokens_details.reasoning_tokens", "completion_tokens_details.reasoning_tokens")
+
+	// xAI and Gemini count reasoning in the total but not in the output, and Gemini does not name it.
+	unlisted := countOrZero(v.Get("total_tokens")) - input - output
+	if u.ReasoningTokens == 0 && unlisted > 0 && unlisted != u.CachedTokens+u.CacheWriteTokens {
+		u.ReasoningTokens = unlisted
+	}
+	if unlisted >= u.ReasoningTokens || u.ReasoningTokens > output {
+		u.OutputTokens += u.ReasoningTokens
+	}
+	r.Usage, r.statedOutput = u, output
 }
 
-func readInputDetails(c *cursor, usage *cost.Usage) {
-	c.members(func(key []byte) {
-		switch string(key) {
-		case "cached_tokens":
-			usage.CachedTokens, _ = c.count()
-		case "cache_write_tokens":
-			usage.CacheWriteTokens, _ = c.count()
-		case "cache_write_tokens_details":
-			c.member("ttl_12h_tokens", func() { usage.CacheWrite12hTokens, _ = c.count() })
-		default:
-			c.skip()
-		}
-	})
-}
-
-// readWebSearches reads "tool_usage".
-func readWebSearches(c *cursor) (searches *int64) {
-	c.member("web_search", func() {
-		c.member("num_requests", func() {
-			if n, ok := c.count(); ok {
-				searches = &n
-			}
-		})
-	})
-	return searches
+// dropPlaceholderUsage forgets zeros that a gateway filled in: text is never free.
+func (r *Response) dropPlaceholderUsage() {
+	if r.Text != "" && r.Usage != nil && r.Usage.InputTokens == 0 && r.Usage.OutputTokens == 0 {
+		r.Usage = nil
+	}
 }
 
 // countSearches adds the searches that are billed by the call to the usage. Opening a page is not one.

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
 const fullBody = `{"id":"r","object":"response","status":"completed","model":"m","service_tier":"flex","store":false,
@@ -29,7 +30,7 @@ const fullBody = `{"id":"r","object":"response","status":"completed","model":"m"
 "input_tokens_details":{"cached_tokens":4,"cache_write_tokens":3,"cache_write_tokens_details":{"ttl_12h_tokens":1}}}}`
 
 func TestParse(t *testing.T) {
-	r, err := Parse([]byte(BOM + fullBody + "\r\n"))
+	r, err := Parse([]byte(textfile.BOM + fullBody + "\r\n"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"r", "m", "flex", "p", "é😀\nab"}, []string{r.ID, r.Model, r.ServiceTier, r.PreviousResponseID, r.Text})
 	assert.Equal(t, new(false), r.Stored)
@@ -91,6 +92,7 @@ func TestFinish(t *testing.T) {
 		atCap   = 8
 		underIt = 9
 	)
+	cut := &Item{}
 	for _, tt := range []struct {
 		fields, items string
 		limit         int64
@@ -102,8 +104,11 @@ func TestFinish(t *testing.T) {
 		{done, text, atCap, Ending{Reason: Length, Inferred: true}, 0},
 		{done + `"max_output_tokens":8,`, text, 0, Ending{Reason: Length, Inferred: true}, 0},
 		{done, `{"type":"web_search_call"},` + text, atCap, Ending{Reason: Stop}, 0},
-		{`"status":"incomplete",`, text, atCap, Ending{Reason: Length, Inferred: true}, 0},
-		{`"status":"incomplete",`, text, underIt, Ending{Reason: Incomplete}, 0},
+		{`"status":"incomplete",`, text, atCap, Ending{Reason: Length}, 0},
+		{`"status":"incomplete",`, text, underIt, Ending{Reason: Length}, 0},
+		{done + `"stop_reason":"length",`, text, underIt, Ending{Reason: Length}, 0},
+		{done + `"finish_reason":"stop","stop_reason":"max_tokens",`, text, underIt, Ending{Reason: Length}, 0},
+		{done + `"stop_reason":"end_turn",`, text, atCap, Ending{Reason: Length, Inferred: true}, 0},
 		{`"status":"incomplete","incomplete_details":{"reason":"steered"},`, text, atCap, Ending{Reason: Incomplete}, 0},
 		{`"status":"incomplete","incomplete_details":{"reason":"content_filter"},`, text, atCap, Ending{Reason: ContentFilter}, 0},
 		{`"status":"cancelled",`, text, atCap, Ending{Reason: Incomplete}, 0},
@@ -113,12 +118,12 @@ func TestFinish(t *testing.T) {
 		{done + `"finish_reason":"length",`, text, 0, Ending{Reason: Length}, 0},
 		{`"finish_reason":"novel",`, text, atCap, Ending{Reason: Stop}, 0},
 		{done, whole, atCap, Ending{Reason: ToolCalls}, 1},
-		{done, whole + "," + broken, atCap, Ending{Reason: Length, Inferred: true, CutCall: true}, 1},
-		{done, broken, underIt, Ending{Reason: Length, CutCall: true}, 0},
+		{done, whole + "," + broken, atCap, Ending{Reason: Length, Inferred: true, CutCall: cut}, 1},
+		{done, broken, underIt, Ending{Reason: Length, CutCall: cut}, 0},
 		{done, bare, underIt, Ending{Reason: ToolCalls}, 1},
-		{done, bare, atCap, Ending{Reason: Length, Inferred: true, CutCall: true}, 0},
+		{done, bare, atCap, Ending{Reason: Length, Inferred: true, CutCall: cut}, 0},
 		{done, custom, underIt, Ending{Reason: ToolCalls}, 1},
-		{done, custom, atCap, Ending{Reason: Length, Inferred: true, CutCall: true}, 0},
+		{done, custom, atCap, Ending{Reason: Length, Inferred: true, CutCall: cut}, 0},
 		{done, `{"type":"shell_call","environment":{"type":"local"}}`, 0, Ending{Reason: ToolCalls}, 1},
 		{done, `{"type":"shell_call","environment":{"type":"container_reference"}}`, 0, Ending{Reason: Stop}, 0},
 		{done, `{"type":"tool_search_call","execution":"client","arguments":{}}`, 0, Ending{Reason: ToolCalls}, 1},
@@ -129,7 +134,9 @@ func TestFinish(t *testing.T) {
 		require.NoError(t, err, body)
 		got := r.Finish(Limit{MaxOutputTokens: tt.limit})
 		assert.Len(t, got.Calls, tt.calls, body)
-		got.Calls = nil
+		if got.Calls = nil; got.CutCall != nil {
+			got.CutCall = cut
+		}
 		assert.Equal(t, tt.want, got, body)
 		assert.False(t, r.Finish(Limit{MaxOutputTokens: tt.limit, TrustCompleted: true}).Inferred, body)
 	}
@@ -145,10 +152,10 @@ func scanAll(s *Scanner) (events []string) {
 func TestScanner(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
 	for input, want := range map[string][]string{
-		BOM + "event: a\r\ndata: 1\r\n\r\n: note\n\ndata:2\ndata: 3\n\n": {"a=1", "=2\n3"},
-		"event: a\ndata:\n\nid: 1\ndata: 2":                              {"=2"},
-		"data: 1\n\ndata: [DONE]\n\ndata: 2\n\n":                         {"=1"},
-		"data: " + long + "\n":                                           {"=" + long},
+		textfile.BOM + "event: a\r\ndata: 1\r\n\r\n: note\n\ndata:2\ndata: 3\n\n": {"a=1", "=2\n3"},
+		"event: a\ndata:\n\nid: 1\ndata: 2":                                       {"=2"},
+		"data: 1\n\ndata: [DONE]\n\ndata: 2\n\n":                                  {"=1"},
+		"data: " + long + "\n":                                                    {"=" + long},
 	} {
 		s := NewScanner(iotest.OneByteReader(strings.NewReader(input)))
 		assert.Equal(t, want, scanAll(s))
@@ -205,17 +212,19 @@ func TestStream(t *testing.T) {
 				require.NoError(t, err)
 				live += string(s.Take())
 			}
-			assert.Equal(t, live, s.Partial().Text)
+			assert.Equal(t, live, s.Taken())
 			rest, err := s.Settle(s.Final)
 			require.ErrorIs(t, err, tt.err)
-			assert.Equal(t, []string{tt.live, tt.rest, tt.live + tt.rest, "completed"}, []string{live, rest, s.Final.Text, s.Final.Status})
+			assert.Equal(t, []string{tt.live, tt.rest, "completed"}, []string{live, rest, s.Final.Status})
+			assert.Equal(t, err == nil, s.Final.Text == live+rest)
 			assert.Len(t, s.Final.Items, tt.items)
 		})
 	}
 }
 
 func TestDeltaAllocatesNothing(t *testing.T) {
-	s := Stream{text: make([]byte, 0, 1<<16)}
+	var s Stream
+	s.answer.text = make([]byte, 0, 1<<16)
 	data := []byte(delta(`1,\"\u00e9\"\n`))
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		_, _ = s.Add(nil, data)
@@ -227,16 +236,17 @@ func TestDeltaAllocatesNothing(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(fullBody))
 	f.Add([]byte(`{"error":{"code":1},"output":[{"type":"function_call","arguments":"{"}]}`))
-	f.Add([]byte(`"a\ud83d\ude00\/\u0041"`))
+	f.Add([]byte(`{"choices":[{"message":{"content":"a","tool_calls":[{"id":"c","function":{"arguments":"{"}}]},"finish_reason":"length"}]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		r, err := Parse(body)
-		require.Equal(t, json.Valid(bytes.TrimPrefix(body, []byte(BOM))), err == nil || errors.Is(err, ErrShape), err)
+		require.Equal(t, json.Valid(bytes.TrimPrefix(body, []byte(textfile.BOM))), err == nil || errors.Is(err, ErrShape), err)
 		require.True(t, utf8.ValidString(r.Text))
 		r.Finish(Limit{MaxOutputTokens: 7})
 		ParseError(body)
-		var want string
-		if json.Unmarshal(body, &want) == nil && !strings.ContainsRune(want, utf8.RuneError) {
-			require.Equal(t, want, (&cursor{data: body}).text())
+		r, _ = ParseChat(body)
+		require.True(t, utf8.ValidString(r.Text))
+		for _, item := range r.Items {
+			require.NoError(t, Validate(item.Raw))
 		}
 	})
 }
@@ -244,22 +254,29 @@ func FuzzParse(f *testing.F) {
 func FuzzStream(f *testing.F) {
 	f.Add("data: " + delta(`a\ud83d`) + "\r\n\r\ndata: " + delta(`\ude00`) + "\n\ndata: " + completed("null"))
 	f.Add("event: error\ndata: x\n\ndata: " + `{"type":"response.output_item.done","item":{"content":"a"}}` + "\n\ndata: [DONE]")
+	f.Add(`data: {"id":"c","choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"function":{"arguments":"{"}}]},"finish_reason":"length"}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
 		scan := func(r io.Reader) []string { return scanAll(NewScanner(r)) }
 		require.Equal(t, scan(strings.NewReader(input)), scan(iotest.OneByteReader(strings.NewReader(input))))
-		var s Stream
-		var live []byte
-		for events := NewScanner(strings.NewReader(input)); s.Final == nil && events.Scan(); {
-			if _, err := s.Add(events.Name(), events.Data()); err != nil {
-				break
+		for _, s := range []*Stream{{CheckOrder: true}, {Chat: true}} {
+			var live []byte
+			for events := NewScanner(strings.NewReader(input)); s.Final == nil && events.Scan(); {
+				if _, err := s.Add(events.Name(), events.Data()); err != nil {
+					break
+				}
+				live = append(live, s.Take()...)
+				require.True(t, utf8.Valid(live))
 			}
-			live = append(live, s.Take()...)
-			require.True(t, utf8.Valid(live))
-		}
-		require.Equal(t, string(live), s.Partial().Text)
-		if s.Final != nil {
-			rest, _ := s.Settle(s.Final)
-			require.Equal(t, string(live)+rest, s.Final.Text)
+			require.Equal(t, string(live), s.Taken())
+			s.Partial()
+			if s.Close(true); s.Final == nil {
+				continue
+			}
+			rest, err := s.Settle(s.Final)
+			require.True(t, err == nil || !s.Chat, "chunks cannot contradict themselves")
+			if err == nil {
+				require.Equal(t, string(live)+rest, s.Final.Text)
+			}
 		}
 	})
 }

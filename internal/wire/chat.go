@@ -1,0 +1,112 @@
+package wire
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+)
+
+// ParseChat is [Parse] for a body of Chat Completions. It reads the first choice.
+func ParseChat(body []byte) (*Response, error) { return parse(body, readCompletion, checkCompletion) }
+
+func readCompletion(body []byte) *Response {
+	m := members(gjson.ParseBytes(body))
+	choice := members(firstChoice(m["choices"]))
+	message := members(choice["message"])
+	r := &Response{
+		ID: label(m["id"]), Model: label(m["model"]), ServiceTier: label(m["service_tier"]), Raw: body,
+		Error: cmp.Or(readError(m["error"]), readError(choice["error"])), hasOutput: message != nil,
+	}
+	r.readUsage(m["usage"])
+	r.readFinishReason(label(choice["finish_reason"]))
+
+	var items []Item
+	if reasoning := cmp.Or(text(message["reasoning_content"]), text(message["reasoning"])); reasoning != "" {
+		raw := fmt.Appendf(nil, `{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":%s}]}`, quote(reasoning))
+		items = append(items, Item{Type: "reasoning", Raw: raw})
+	}
+	content := Item{}
+	content.readContent(message["content"])
+	if answer, refusal := content.passage().text, text(message["refusal"]); answer != "" || refusal != "" {
+		item := messageItem(answer, refusal)
+		item.parts[0].annotations = readCitations(message["annotations"])
+		items = append(items, item)
+	}
+	for _, call := range elements(message["tool_calls"]) {
+		items = append(items, readToolCall(call))
+	}
+	if call := message["function_call"]; call.IsObject() {
+		items = append(items, readToolCall(gjson.Parse(`{"function":`+call.Raw+`}`)))
+	}
+	r.misshapen = content.misshapen
+	r.setItems(items)
+	r.dropPlaceholderUsage()
+	return r
+}
+
+// firstChoice returns the choice with the index 0, which a chunk may lack when several were asked for.
+func firstChoice(choices gjson.Result) gjson.Result {
+	for _, choice := range elements(choices) {
+		if choice.Get("index").Int() == 0 {
+			return choice
+		}
+	}
+	return gjson.Result{}
+}
+
+// readFinishReason puts a finish reason in the terms of the Responses API. One that is not known is no proof of a whole text.
+func (r *Response) readFinishReason(reason string) {
+	switch word := strings.ToLower(reason); word {
+	case "":
+	case Stop, ToolCalls, "function_call", "tool_use", "end_turn", "stop_sequence", "eos", "eos_token", "complete":
+		r.Status, r.GatewayFinish = "completed", Stop
+	case Failed:
+		r.Status = "failed"
+	default:
+		if r.Status, r.IncompleteReason = "incomplete", word; meansLength(word) {
+			r.IncompleteReason = "max_output_tokens"
+		}
+		r.IncompleteDetails = fmt.Appendf(nil, `{"reason":%s}`, quote(r.IncompleteReason))
+	}
+}
+
+// readCitations reads a message's annotations, which have their fields in a member named after their type.
+func readCitations(list gjson.Result) (citations []Annotation) {
+	for _, v := range elements(list) {
+		kind := text(v.Get("type"))
+		a := readAnnotation(members(v)[kind])
+		a.Type, a.Raw = kind, []byte(v.Raw)
+		citations = append(citations, a)
+	}
+	return citations
+}
+
+func readToolCall(v gjson.Result) Item {
+	m := members(v)
+	item, tool := Item{Type: "function_call", CallID: text(m["id"])}, members(m["function"])
+	if m["custom"].IsObject() {
+		item.Type, tool = "custom_tool_call", members(m["custom"])
+	}
+	name := argumentsName(item.Type)
+	item.Name, item.Arguments = text(tool["name"]), textOrJSON(tool[name])
+	item.Raw = fmt.Appendf(nil, `{"type":%q,"call_id":%s,"name":%s,%q:%s}`, item.Type, quote(item.CallID), quote(item.Name), name, quote(item.Arguments))
+	if extra := m["extra_content"]; extra.IsObject() { // Gemini refuses a call that comes back without it
+		item.Raw, _ = sjson.SetRawBytes(item.Raw, "extra_content", []byte(extra.Raw))
+	}
+	return item
+}
+
+func checkCompletion(r *Response) error {
+	switch {
+	case r.Error != nil:
+		return nil
+	case r.misshapen:
+		return fmt.Errorf(`%w: its "content" is not text`, ErrShape)
+	case r.Status == "" && len(r.Items) == 0, r.Status == "completed" && !r.hasOutput:
+		return fmt.Errorf(`%w: it has no choice with a "message"`, ErrShape)
+	}
+	return nil
+}
