@@ -93,5 +93,5 @@ func (c *call) fetch(ctx context.Context, send sender) (*wire.Response, error) {
 	if err := x.open(send); err != nil {
 		return nil, err
 	}
-	return x.readBody(x.watched(x.res.Body))
+	return x.readBody(x.idle.watch(x.res.Body))
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/unabridged-go/unabridged/internal/wire"
 )
@@ -30,10 +29,15 @@ var (
 	refusalWords   = []string{"support", "must be", "not allowed", "not available", "not implemented", "disabled", "cannot", "unknown", "unrecognized"}
 	transientCodes = []string{
 		"server_error", "internal_error", "internal_server_error", "api_error", "service_unavailable", "unavailable_error",
-		"rate_limit_exceeded", "rate_limit_error", "too_many_requests", "slow_down", "no_capacity",
-		"overloaded", "overloaded_error", "server_is_overloaded", "timeout", "request_timeout", "vector_store_timeout",
+		"no_capacity", "overloaded", "overloaded_error", "server_is_overloaded", "timeout", "request_timeout", "vector_store_timeout",
 	}
-	waitHint = regexp.MustCompile(`(?i)try again in ([0-9][0-9.hms]*s)\b`)
+	rateCodes   = []string{"rate_limit_exceeded", "rate_limit_error", "rate_limited", "too_many_requests", "slow_down"}
+	capNames    = regexp.MustCompile(`max_?(output_?|completion_?|new_?)?tokens`)
+	excessWords = []string{
+		"too large", "too high", "too big", "above max", "at most", "exceed", "maximum allowed", "less than", "greater than the", "valid range", "<=", " > ",
+	}
+	// A gateway may drop the "param", and OpenAI's message names only the value.
+	effortWords = regexp.MustCompile(`reasoning[._ ]?effort|unsupported value: '(none|minimal|low|medium|x?high)'`)
 )
 
 // complaint is a server's error, ready for matching.
@@ -50,15 +54,28 @@ func (e complaint) says(words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(e.message, word) })
 }
 
-// classify returns the kind of a failure, or nil. status is 0 unless the failure is an HTTP error.
-// Codes count for more than statuses, and those for more than words.
-func (c *call) classify(status int, said *wire.Error) error {
+// classify returns the broad and the narrow kind of a failure. Either may be nil. status is 0 unless the failure is an HTTP error.
+func (c *call) classify(status int, said *wire.Error) (kind, detail error) {
 	e := complaint{status, strings.ToLower(said.Type), strings.ToLower(said.Code), said.Param, strings.ToLower(said.Message)}
 	if status == 0 {
 		e.status, _ = strconv.Atoi(e.code)
 	}
+	if kind = c.finalKind(e); kind != nil {
+		return kind, nil
+	}
+	if status == 0 && e.passing() {
+		kind = ErrTransient
+	}
+	return kind, e.detail()
+}
+
+// finalKind returns the kind of a failure that the same request would meet again, or nil.
+// Codes count for more than statuses, and those for more than words.
+func (c *call) finalKind(e complaint) error {
 	switch {
-	case e.named(quotaCodes) || e.status == http.StatusPaymentRequired || e.says(quotaWords...):
+	case e.named(quotaCodes) || e.status == http.StatusPaymentRequired:
+		return ErrQuota
+	case e.says(quotaWords...) && waitInMessage(e.message) == 0: // Gemini words a rate limit so, and adds when to retry
 		return ErrQuota
 	case e.named(contextCodes):
 		return ErrContextFull
@@ -72,10 +89,35 @@ func (c *call) classify(status int, said *wire.Error) error {
 		return ErrStreamUnsupported
 	case e.status == http.StatusForbidden:
 		return ErrAuth
-	case status == 0 && e.passing():
-		return ErrTransient
 	}
 	return nil
+}
+
+func (e complaint) detail() error {
+	switch limited := e.limited(); {
+	case limited && e.says("request too large"):
+		return ErrRequestTooLarge
+	case limited:
+		return ErrRateLimited
+	case e.status >= http.StatusInternalServerError && !e.named([]string{"invalid_request_error"}):
+		return nil
+	case e.refusesEffort():
+		return ErrEffortRefused
+	case capNames.MatchString(e.param+" "+e.message) && (e.code == "integer_above_max_value" || e.says(excessWords...)):
+		return ErrCapTooLarge
+	}
+	return nil
+}
+
+func (e complaint) refusesEffort() bool {
+	if e.param != "" && e.param != "reasoning" {
+		return strings.HasSuffix(e.param, "effort")
+	}
+	return effortWords.MatchString(e.message) && e.says(refusalWords...)
+}
+
+func (e complaint) limited() bool {
+	return e.status == http.StatusTooManyRequests || e.named(rateCodes) || (e.status == 0 && e.says("rate limit"))
 }
 
 func (c *call) lostHistory(e complaint) bool {
@@ -102,30 +144,6 @@ func (e complaint) refusesStream() bool {
 }
 
 func (e complaint) passing() bool {
-	return e.named(transientCodes) || e.status == http.StatusRequestTimeout || e.status == http.StatusTooManyRequests ||
+	return e.named(transientCodes) || e.status == http.StatusRequestTimeout || e.limited() ||
 		(e.status >= 500 && e.status < 600) || e.says("overloaded", "rate limit")
-}
-
-// retryAfter reads the wait that a response's headers ask for.
-func retryAfter(header http.Header) time.Duration {
-	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
-		return max(wait, 0)
-	}
-	if wait, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
-		return max(wait, 0)
-	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
-}
-
-// waitInMessage reads "try again in 1.5s", which is all that a rate limit inside a stream offers.
-func waitInMessage(message string) time.Duration {
-	match := waitHint.FindStringSubmatch(message)
-	if match == nil {
-		return 0
-	}
-	wait, _ := time.ParseDuration(match[1])
-	return wait
 }

@@ -28,10 +28,10 @@ var (
 	ErrStreamUnsupported = errors.New("the server refuses to stream")
 	// ErrInterrupted means that the reply broke off, stalled, or ended with no terminal event.
 	ErrInterrupted = errors.New("the reply was interrupted")
-	// ErrInvalidResponse means that the server answered with success, but not with a Responses API reply.
+	// ErrInvalidResponse means that the server answered with success, but not with a reply of the API.
 	ErrInvalidResponse = errors.New("the reply was not understood")
 	// ErrTransient marks a failure that is worth asking again for, and that openai-go's retries have not covered.
-	// An HTTP 429 or 5xx is not one, since those are openai-go's to retry.
+	// An HTTP 429 or 5xx is not one: openai-go retries those, and a 429 is [ErrRateLimited].
 	ErrTransient = errors.New("a passing failure")
 	// ErrRateLimited means that the request was refused for coming too soon: see [Error.RetryAfter].
 	// Inside a stream it is an [ErrTransient] too. A spent quota is [ErrQuota] instead.
@@ -61,7 +61,9 @@ type Error struct {
 	// RateLimit is what the headers said of the rate limits.
 	RateLimit RateLimit
 
-	kind, cause error
+	kind   error // one of the broad kinds
+	detail error // a narrower kind, which may stand beside it
+	cause  error
 }
 
 // Error describes the failure on one line.
@@ -81,9 +83,9 @@ func (e *Error) Error() string {
 	return text
 }
 
-// Unwrap returns the kind and the cause.
+// Unwrap returns the kinds and the cause.
 func (e *Error) Unwrap() []error {
-	return slices.DeleteFunc([]error{e.kind, e.cause}, func(err error) bool { return err == nil })
+	return slices.DeleteFunc([]error{e.kind, e.detail, e.cause}, func(err error) bool { return err == nil })
 }
 
 // printable bounds a server's text and escapes its control characters.
@@ -113,13 +115,14 @@ func callbackError(name string, err error) error {
 // fault is a failure that the server did not describe. kind may be nil.
 func (c *call) fault(kind, cause error) *Error {
 	cause = c.secrets.hideError(cause)
-	return &Error{Message: cause.Error(), RequestID: c.requestID, kind: kind, cause: cause}
+	return &Error{Message: cause.Error(), RequestID: c.requestID, RateLimit: c.rateLimit, kind: kind, cause: cause}
 }
 
 // described is a failure in the server's words.
 func (c *call) described(status int, said *wire.Error) *Error {
+	kind, detail := c.classify(status, said)
 	return &Error{
-		StatusCode: status, RequestID: c.requestID, kind: c.classify(status, said),
+		StatusCode: status, RequestID: c.requestID, RateLimit: c.rateLimit, kind: kind, detail: detail,
 		Type: c.secrets.hide(said.Type), Code: c.secrets.hide(said.Code),
 		Param: c.secrets.hide(said.Param), Message: c.secrets.hide(said.Message),
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -24,23 +25,24 @@ const (
 	maxErrorBody = 1 << 20
 	// maxRetryWait is the longest Retry-After that is left to openai-go, which in some versions sleeps as long as it is told.
 	maxRetryWait = time.Minute
+	// statusOriginTimeout is Cloudflare's status for a server that took the request and did not answer in time.
+	statusOriginTimeout = 524
 )
-
-var errStalled = errors.New("the server went silent")
 
 // exchange is one call of openai-go, with its HTTP retries, and the reading of its body.
 type exchange struct {
 	*call
-	parent   context.Context // the caller's
-	ctx      context.Context // also ends when the server stalls
-	stop     context.CancelCauseFunc
-	idle     time.Duration
-	watchdog *time.Timer
-	prompt   bool // the headers are due at once, as a stream's or a poll's are
-	res      *http.Response
+	parent context.Context // the caller's
+	ctx    context.Context // also ends when the server stalls, or a try must not be repeated
+	stop   context.CancelCauseFunc
+	idle   idleClock
+	prompt bool // the headers are due at once, as a stream's or a poll's are
+	single bool // [Options.SingleTry] holds, as it does not for a poll
+	res    *http.Response
 
-	tries                 int
-	reached               bool        // some try may have set the server to work
+	tries, lost           int         // all tries, and those before the latest that may have set the server to work
+	reached               bool        // the latest try may have
+	dropped               error       // why the latest try got no answer, if it must not be repeated
 	traced, wrote, reused atomic.Bool // of the latest try, set by the transport's goroutines
 }
 
@@ -49,8 +51,9 @@ type sender func(ctx context.Context, opts ...option.RequestOption) (*oai.Respon
 
 // newExchange returns an exchange, which must be closed.
 func (c *call) newExchange(ctx context.Context, prompt bool) *exchange {
-	x := &exchange{call: c, parent: ctx, idle: c.opts.IdleTimeout, prompt: prompt}
+	x := &exchange{call: c, parent: ctx, prompt: prompt}
 	x.ctx, x.stop = context.WithCancelCause(ctx)
+	x.idle = idleClock{limit: c.opts.IdleTimeout, stop: x.stop}
 	return x
 }
 
@@ -76,16 +79,16 @@ func (x *exchange) open(send sender) error {
 		x.secrets.learn(x.res.Request)
 		id := cmp.Or(x.res.Header.Get("X-Request-Id"), x.res.Header.Get("Apim-Request-Id"))
 		x.requestID = cmp.Or(x.requestID, x.secrets.hide(id))
+		x.rateLimit = cmp.Or(x.rateLimit, readRateLimit(x.res.Header))
 	}
 	switch {
 	case x.res != nil && x.res.StatusCode >= http.StatusMultipleChoices:
-		x.reached = false
 		return x.rejection()
 	case err == nil:
 		x.reached = true
 		return nil
 	case x.ctx.Err() != nil || (x.reached && errors.Is(err, context.DeadlineExceeded)):
-		return x.broken(err)
+		return x.broken(cmp.Or(x.dropped, err))
 	case x.tries == 1 && x.reused.Load():
 		return x.fault(ErrTransient, err) // a kept-alive connection had died, and the client has retries off
 	}
@@ -95,34 +98,52 @@ func (x *exchange) open(send sender) error {
 // try is the middleware around each of openai-go's tries.
 func (x *exchange) try(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
 	x.secrets.learn(req)
-	x.tries++
+	if x.tries++; x.reached {
+		x.lost++
+	}
 	x.wrote.Store(false)
 	x.reused.Store(false)
 	if x.prompt {
 		// llama-server closes the connection after a stream although it promises to keep it, which would fail
 		// the next request. Without TLS a new connection costs next to nothing.
 		req.Close = req.Close || req.URL.Scheme == "http"
-		x.watch()
+		x.idle.start()
 	}
 	res, err := next(req)
-	x.unwatch()
+	x.idle.pause()
 	switch {
 	case err != nil:
-		x.reached = x.reached || x.wrote.Load() || !x.traced.Load() // a custom transport may tell nothing
+		x.reached = x.wrote.Load() || (!x.traced.Load() && !neverConnected(err)) // a custom transport may tell nothing
 	case res.StatusCode < http.StatusMultipleChoices:
 		x.reached = true
+		return res, nil
 	default:
+		x.reached = res.StatusCode == http.StatusRequestTimeout || res.StatusCode == http.StatusGatewayTimeout || res.StatusCode == statusOriginTimeout
 		x.screen(res)
+	}
+	if x.single && x.reached {
+		// Only the context stops openai-go from retrying a lost connection. It then returns neither the response nor the error.
+		x.res, x.dropped = res, err
+		x.stop(nil)
 	}
 	return res, err
 }
 
-// screen reads an error's body, and stops openai-go from retrying what no retry can mend.
+func neverConnected(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial"
+}
+
+// screen reads an error's body, and stops openai-go from retrying what no retry can mend, or what the caller wants to wait for.
 func (x *exchange) screen(res *http.Response) {
-	body, _ := io.ReadAll(io.LimitReader(x.watched(res.Body), maxErrorBody)) // the status stands even if the body breaks
+	body, _ := io.ReadAll(io.LimitReader(x.idle.watch(res.Body), maxErrorBody)) // the status stands even if the body breaks
 	_ = res.Body.Close()
 	res.Body = io.NopCloser(bytes.NewReader(body))
-	if x.classify(res.StatusCode, readComplaint(body)) != nil || retryAfter(res.Header) > maxRetryWait {
+	kind, detail := x.classify(res.StatusCode, readComplaint(body))
+	if errors.Is(detail, ErrRateLimited) && !x.single {
+		detail = nil
+	}
+	if kind != nil || detail != nil || retryAfter(res.Header) > maxRetryWait {
 		if res.Header == nil {
 			res.Header = http.Header{}
 		}
@@ -143,6 +164,12 @@ func (x *exchange) rejection() *Error {
 	body, _ := io.ReadAll(io.LimitReader(x.res.Body, maxErrorBody))
 	e := x.described(x.res.StatusCode, readComplaint(body))
 	e.RetryAfter = cmp.Or(retryAfter(x.res.Header), waitInMessage(e.Message))
+	if errors.Is(e, ErrRateLimited) {
+		e.RetryAfter = cmp.Or(e.RetryAfter, e.RateLimit.wait(e.Message))
+	}
+	if x.single && x.reached {
+		e.kind = cmp.Or(e.kind, ErrInterrupted)
+	}
 
 	body = x.secrets.hideJSON(body)
 	res := *x.res
@@ -164,7 +191,7 @@ func (x *exchange) broken(err error) *Error {
 	case x.parent.Err() != nil:
 		return x.ended(x.parent)
 	case errors.Is(context.Cause(x.ctx), errStalled):
-		return x.fault(ErrInterrupted, fmt.Errorf("%w for %v", errStalled, x.idle))
+		return x.fault(ErrInterrupted, context.Cause(x.ctx))
 	case errors.Is(err, wire.ErrTooLarge):
 		return x.fault(ErrInvalidResponse, err)
 	}
@@ -178,33 +205,3 @@ func (c *call) ended(ctx context.Context) *Error {
 	}
 	return c.fault(nil, context.Cause(ctx))
 }
-
-// watch starts the idle clock, which runs only while the server is waited for.
-func (x *exchange) watch() {
-	switch {
-	case x.idle < 0:
-	case x.watchdog == nil:
-		x.watchdog = time.AfterFunc(x.idle, func() { x.stop(errStalled) })
-	default:
-		x.watchdog.Reset(x.idle)
-	}
-}
-
-func (x *exchange) unwatch() {
-	if x.watchdog != nil {
-		x.watchdog.Stop()
-	}
-}
-
-// watched returns a reader that ends the exchange if a read of body stalls.
-func (x *exchange) watched(body io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		x.watch()
-		defer x.unwatch()
-		return body.Read(p)
-	})
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

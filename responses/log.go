@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -28,6 +29,9 @@ func (c *call) logRequest(ctx context.Context) {
 	}
 	body := gjson.ParseBytes(c.body.json)
 	input := body.Get("input")
+	if c.req.Chat {
+		input = body.Get("messages")
+	}
 	log.LogAttrs(ctx, slog.LevelDebug, "Continuation attempt "+strconv.Itoa(attempt),
 		slog.Int("attempt", attempt),
 		c.attr("model", body.Get("model").String()),
@@ -81,18 +85,23 @@ func (c *call) logReply(ctx context.Context, reply *Reply, err error) {
 	}
 }
 
+// routineRejections are the way to learn what a server can do.
+var routineRejections = []error{ErrHistoryUnavailable, ErrContextFull, ErrStreamUnsupported, ErrRequestTooLarge, ErrCapTooLarge, ErrEffortRefused}
+
 func (c *call) logFailure(ctx context.Context, reply *Reply, err error) {
 	e, ok := err.(*Error) //nolint:errorlint // an Error that a callback returned is not this request's
 	level, message := slog.LevelError, "Request failed"
 	switch {
 	case !ok || (ctx.Err() != nil && errors.Is(err, ctx.Err())):
 		level, message = slog.LevelDebug, "Request stopped by the caller"
-	case errors.Is(err, ErrInterrupted):
+	case errors.Is(err, ErrRateLimited) && c.opts.SingleTry:
+		level, message = slog.LevelDebug, "Request rate limited" // the caller waits and asks again
+	case errors.Is(err, ErrInterrupted) || errors.Is(err, ErrStreamCorrupt):
 		level, message = slog.LevelWarn, "Reply interrupted"
 	case reply != nil:
 		message = "Response failed"
-	case errors.Is(err, ErrHistoryUnavailable) || errors.Is(err, ErrContextFull) || errors.Is(err, ErrStreamUnsupported):
-		level, message = slog.LevelDebug, "Request rejected" // the routine way to learn what a server can do
+	case slices.ContainsFunc(routineRejections, func(kind error) bool { return errors.Is(err, kind) }):
+		level, message = slog.LevelDebug, "Request rejected"
 	}
 	if !c.opts.Logger.Enabled(ctx, level) {
 		return

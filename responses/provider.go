@@ -1,6 +1,6 @@
-// Package responses sends one request to the OpenAI Responses API and returns one classified reply.
+// Package responses sends one request to the OpenAI Responses API, or to Chat Completions, and returns one classified reply.
 //
-// The API has no finish reason, so a [Provider] derives one, plain or streamed, across the dialects of
+// The Responses API has no finish reason, so a [Provider] derives one, plain or streamed, across the dialects of
 // compatible servers. A reply that is cut off in transit or not understood is an error, never an empty success.
 // Requests go through openai-go, which keeps authentication, proxies and HTTP retries.
 //
@@ -27,6 +27,7 @@ type Options struct {
 	// IdleTimeout is how long the server may stay silent while a body is read, or while a stream's headers
 	// are awaited. Time spent in callbacks or between HTTP retries does not count.
 	// Zero means ten minutes, since a model may reason in silence; a negative value means no limit.
+	// Keep-alives, such as comments and heartbeat events, put it off to at most three times as long.
 	IdleTimeout time.Duration
 	// PollInterval is the wait between looks at a background response. Zero or less means one second.
 	PollInterval time.Duration
@@ -72,7 +73,7 @@ func (p *Provider) Send(ctx context.Context, req Request) (*Reply, error) {
 	if err != nil {
 		return nil, fmt.Errorf("responses: bad request: %w", err)
 	}
-	c := &call{Provider: p, req: &req, body: body}
+	c := &call{Provider: p, req: &req, body: body, stream: wire.Stream{Chat: req.Chat, CheckOrder: true}}
 	c.logRequest(ctx)
 	reply, err := c.run(ctx)
 	c.logReply(ctx, reply, err)
@@ -86,6 +87,8 @@ type call struct {
 	body      requestBody
 	secrets   secrets
 	requestID string
+	rateLimit RateLimit
+	lostTries int
 	stream    wire.Stream // stays empty for a plain reply
 	started   bool        // OnStart has been called
 	delivered bool        // OnText has been given all of the text
@@ -99,38 +102,76 @@ func (c *call) run(ctx context.Context) (*Reply, error) {
 	if c.mustPoll(resp, err) {
 		resp, err = c.poll(ctx, resp)
 	}
-	if err != nil {
-		if c.inBackground(resp) {
-			c.cancel(ctx, resp)
-		}
-		return c.failedReply(resp), err
+	if err == nil {
+		return c.finish(resp)
 	}
-	return c.finish(resp)
+	if c.inBackground(resp) {
+		c.cancel(ctx, resp)
+	}
+	if resp.TextDone && errors.Is(err, ErrInterrupted) {
+		return c.finishUnended(resp, err)
+	}
+	return c.failedReply(resp), err
 }
 
 // finish classifies a response that the server is done with, and hands over the rest of its text.
 func (c *call) finish(resp *wire.Response) (*Reply, error) {
-	rest, mismatch := c.stream.Settle(resp)
+	rest, unsound := c.stream.Settle(resp)
 	reply := c.newReply(resp)
 	switch {
 	case reply.FinishReason == FinishError:
 		return c.failedReply(resp), c.failure(resp)
 	case resp.Pending():
 		return c.failedReply(resp), c.fault(ErrInterrupted, errors.New("the response is still "+resp.Status))
-	case mismatch != nil && reply.FinishReason != FinishContentFilter: // a filter may take text back
-		return c.failedReply(resp), c.fault(ErrInvalidResponse, mismatch)
+	case unsound == nil:
+	case reply.FinishReason == FinishContentFilter: // a filter may take text back
+		reply.Text, reply.Annotations = c.stream.Taken(), nil
+	case errors.Is(unsound, wire.ErrGap):
+		resp.Text, resp.Annotations = c.stream.Taken(), nil
+		return c.failedReply(resp), c.fault(ErrInterrupted, unsound)
+	case c.req.OnText != nil || c.req.OnEvent != nil: // else nobody has seen the wrong text
+		return c.corrupt(resp, reply, unsound)
 	}
+	if err := c.handOver(reply, rest); err != nil {
+		return c.failedReply(resp), err
+	}
+	return reply, nil
+}
+
+// finishUnended is finish for a stream that broke after its message was done. That message stands in for the terminal event.
+func (c *call) finishUnended(resp *wire.Response, broken error) (*Reply, error) {
+	rest, unsound := c.stream.Settle(resp)
+	reply := c.newReply(resp)
+	if unsound != nil && (c.req.OnText != nil || c.req.OnEvent != nil) {
+		reply.FinishReason, reply.CutInferred = FinishLength, true // nothing says that the reply ended here
+		return c.corrupt(resp, reply, unsound)
+	}
+	if err := c.handOver(reply, rest); err != nil {
+		return c.failedReply(resp), err
+	}
+	reply = c.failedReply(resp)
+	reply.TextDone = true
+	return reply, broken
+}
+
+func (c *call) corrupt(resp *wire.Response, settled *Reply, cause error) (*Reply, error) {
+	reply, err := c.failedReply(resp), c.fault(ErrInvalidResponse, cause)
+	reply.Text, reply.Annotations = c.stream.Taken(), nil
+	reply.Settled, err.detail = settled, ErrStreamCorrupt
+	return reply, err
+}
+
+// handOver runs the callbacks that are still due.
+func (c *call) handOver(reply *Reply, rest string) error {
 	if !c.started && c.req.OnStart != nil {
 		if err := c.start(new(*reply)); err != nil {
-			return c.failedReply(resp), err
+			return err
 		}
 	}
 	if c.delivered = true; c.req.OnText != nil && rest != "" {
-		if err := c.req.OnText([]byte(rest)); err != nil {
-			return c.failedReply(resp), callbackError("OnText", err)
-		}
+		return callbackError("OnText", c.req.OnText([]byte(rest)))
 	}
-	return reply, nil
+	return nil
 }
 
 func (c *call) start(reply *Reply) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"time"
 
@@ -14,33 +15,53 @@ import (
 	"github.com/openai/openai-go/v3/packages/param"
 	oai "github.com/openai/openai-go/v3/responses"
 
+	"github.com/unabridged-go/unabridged/internal/textfile"
 	"github.com/unabridged-go/unabridged/internal/wire"
 )
 
 const (
-	failureGrace = 2 * time.Second       // for the failed response that follows an error event
-	drainGrace   = 50 * time.Millisecond // for the end of the body after a terminal event
-	sniffSize    = 256
+	endGrace   = 2 * time.Second       // for the failed response that follows an error event, or the [DONE] that follows the last chunk
+	drainGrace = 50 * time.Millisecond // for the end of the body after a terminal event
+	sniffSize  = 256
 )
 
 // create sends the request and reads what comes back. The response is nil only if the server did no work.
 func (c *call) create(ctx context.Context) (*wire.Response, error) {
 	x := c.newExchange(ctx, c.req.Stream)
 	defer x.close()
+	x.single = c.opts.SingleTry
+	svc := c.svc
+	if c.req.Chat {
+		svc = atChatCompletions(svc)
+	}
 	err := x.open(func(ctx context.Context, opts ...option.RequestOption) (*oai.Response, error) {
-		return c.svc.New(ctx, param.Override[oai.ResponseNewParams](c.body.json), opts...)
+		return svc.New(ctx, param.Override[oai.ResponseNewParams](c.body.json), opts...)
 	})
+	c.lostTries = x.lost
 	switch {
-	case err != nil && x.reached:
+	case err != nil && (x.reached || x.lost > 0):
 		return &wire.Response{}, err
 	case err != nil:
 		return nil, err
 	}
-	body, head := sniff(x.watched(x.res.Body))
+	body, head := sniff(x.idle.watch(x.res.Body))
 	if x.isStream(head) {
 		return x.readStream(body)
 	}
 	return x.readBody(body)
+}
+
+// atChatCompletions returns svc with its requests sent to /chat/completions. openai-go's own service for that is
+// in the root package, which would double a program's size. The path is changed before the client's middleware
+// runs, since Azure's routes by it and Bedrock's signs it.
+func atChatCompletions(svc *oai.ResponseService) *oai.ResponseService {
+	reroute := option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		req.URL = req.URL.JoinPath("../chat/completions")
+		return next(req)
+	})
+	chat := *svc
+	chat.Options = append([]option.RequestOption{reroute}, svc.Options...)
+	return &chat
 }
 
 // sniff returns a reader of the whole body, and the body's start without byte-order mark and white space.
@@ -49,8 +70,8 @@ func sniff(body io.Reader) (whole io.Reader, head []byte) {
 	for len(head) == 0 && len(buf) < cap(buf) {
 		n, err := body.Read(buf[len(buf):cap(buf)])
 		buf = buf[:len(buf)+n]
-		if len(buf) >= len(wire.BOM) || string(buf) != wire.BOM[:len(buf)] { // not half a mark
-			head = bytes.TrimSpace(bytes.TrimPrefix(buf, []byte(wire.BOM)))
+		if len(buf) >= len(textfile.BOM) || string(buf) != textfile.BOM[:len(buf)] { // not half a mark
+			head = bytes.TrimSpace(bytes.TrimPrefix(buf, []byte(textfile.BOM)))
 		}
 		if err != nil {
 			body = readerFunc(func([]byte) (int, error) { return 0, err })
@@ -78,11 +99,21 @@ func (x *exchange) saysStream() bool {
 
 func (x *exchange) readBody(body io.Reader) (*wire.Response, error) {
 	buf := bytes.NewBuffer(make([]byte, 0, min(max(x.res.ContentLength, 0), 16<<20)+bytes.MinRead))
-	n, readErr := buf.ReadFrom(io.LimitReader(body, wire.MaxSize+1))
+	n, readErr := buf.ReadFrom(io.LimitReader(readerFunc(func(p []byte) (int, error) {
+		n, err := body.Read(p)
+		if len(bytes.TrimSpace(p[:n])) > 0 { // DeepSeek and OpenRouter keep a connection alive with line ends
+			x.idle.advanced()
+		}
+		return n, err
+	}), wire.MaxSize+1))
 	if n > wire.MaxSize {
 		return &wire.Response{}, x.broken(wire.ErrTooLarge)
 	}
-	resp, err := wire.Parse(buf.Bytes())
+	parse := wire.Parse
+	if x.req.Chat {
+		parse = wire.ParseChat
+	}
+	resp, err := parse(buf.Bytes())
 	switch {
 	case err == nil:
 		return resp, nil
@@ -103,6 +134,9 @@ func (x *exchange) notUnderstood(err error) *Error {
 func (x *exchange) readStream(body io.Reader) (*wire.Response, error) {
 	events := wire.NewScanner(body)
 	seen, err := x.readEvents(events)
+	if err == nil {
+		x.stream.Close(events.Done())
+	}
 	if final := x.stream.Final; final != nil {
 		if err != nil || final.Pending() {
 			_, _ = x.stream.Settle(final) // for the fields that only earlier events had
@@ -120,36 +154,48 @@ func (x *exchange) readStream(body io.Reader) (*wire.Response, error) {
 		partial.Status = "failed"
 		return partial, nil
 	case events.Err() == nil && x.parent.Err() == nil && (x.stream.Foreign() || (!seen && !x.saysStream())):
-		return partial, x.notUnderstood(errors.New("the body holds no events of the Responses API"))
+		return partial, x.notUnderstood(errors.New("the body holds no events of the API"))
 	}
 	return partial, x.broken(cmp.Or(events.Err(), errors.New("the stream ended with no terminal event")))
 }
 
 // readEvents reads up to the terminal event, or as far as it can, and reports whether there was any event.
 func (x *exchange) readEvents(events *wire.Scanner) (seen bool, err error) {
-	for x.stream.Final == nil && x.parent.Err() == nil && events.Scan() {
-		failed := x.stream.Error != nil
-		kind, err := x.stream.Add(events.Name(), events.Data())
+	s, ending := &x.stream, false
+	for s.Final == nil && x.parent.Err() == nil && events.Scan() {
+		failed, hadGap := s.Error != nil, s.Gap
+		kind, err := s.Add(events.Name(), events.Data())
 		switch {
 		case err == nil:
+		case errors.Is(err, wire.ErrGap):
+			return true, x.broken(err)
 		case failed || (events.Ended() && !errors.Is(err, wire.ErrShape)):
 			return true, nil // the stream had failed already, or broke inside this event
 		default:
 			return true, x.notUnderstood(fmt.Errorf("a stream event: %w", err))
 		}
-		if seen = true; !failed && x.stream.Error != nil {
-			defer time.AfterFunc(failureGrace, func() { x.stop(errStalled) }).Stop()
+		if seen = true; s.Advanced {
+			x.idle.advanced()
 		}
-		if err := x.deliver(kind, events.Data()); err != nil {
+		if !ending && (s.Error != nil || s.Ending()) {
+			ending = true
+			defer time.AfterFunc(endGrace, func() { x.stop(errStalled) }).Stop()
+		}
+		if err := x.deliver(kind, events.Data(), s.Gap && !hadGap); err != nil {
 			return true, err
 		}
 	}
 	return seen, nil
 }
 
-// deliver runs the callbacks for an event.
-func (x *exchange) deliver(kind string, data []byte) error {
+// deliver runs the callbacks for an event. gap says that it is the first one out of sequence.
+func (x *exchange) deliver(kind string, data []byte, gap bool) error {
 	s := &x.stream
+	if gap && x.req.OnGap != nil {
+		if err := x.req.OnGap(); err != nil {
+			return callbackError("OnGap", err)
+		}
+	}
 	if x.req.OnEvent != nil {
 		if s.Error != nil || (s.Final != nil && s.Final.Error != nil) {
 			data = x.secrets.hideJSON(data)
@@ -161,7 +207,7 @@ func (x *exchange) deliver(kind string, data []byte) error {
 	if s.Error != nil || s.Final != nil {
 		return nil
 	}
-	if !x.started && x.req.OnStart != nil && (s.Head != nil || kind == wire.TextDelta) {
+	if !x.started && x.req.OnStart != nil && (s.Head != nil || kind == wire.TextDelta || (s.Chat && s.Advanced)) {
 		if err := x.start(x.newReply(s.Partial())); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package responses_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +46,10 @@ func TestRecordings(t *testing.T) {
 		reply, err := ask(t, answer(int(want.Get("http_status").Int()), "", body), responses.Request{})
 		if want.Get("api").Str != "responses" {
 			require.ErrorIs(t, err, responses.ErrInvalidResponse)
-			return
+			if reply, err = ask(t, plain(body), chatRequest); !strings.HasPrefix(name, "chat_") {
+				require.ErrorIs(t, err, responses.ErrInvalidResponse)
+				return
+			}
 		}
 		require.ErrorIs(t, err, kinds[want.Get("error_code").Str])
 		if want.Get("http_status").Int() != 200 {
@@ -53,9 +57,14 @@ func TestRecordings(t *testing.T) {
 			return
 		}
 		assert.EqualValues(t, want.Get("finish_reason").Str, reply.FinishReason)
-		assert.Len(t, reply.Text, int(want.Get("text_bytes_without_commentary").Int()))
+		size := want.Get("text_bytes_without_commentary")
+		if !size.Exists() {
+			size = want.Get("text_bytes")
+		}
+		assert.Len(t, reply.Text, int(size.Int()))
 		assert.Len(t, reply.Refusal, int(want.Get("refusal_bytes").Int()))
-		assert.Equal(t, name == "incomplete_function_call.sse", reply.CutToolCall)
+		assert.Equal(t, name == "incomplete_function_call.sse" || name == "chat_length_tool_call.json", reply.CutToolCall)
+		assert.Equal(t, reply.CutToolCall, reply.CutCall != nil && reply.CutCall.Arguments != "")
 		assert.Equal(t, reply.FinishReason == responses.FinishToolCalls, len(reply.ToolCalls) > 0)
 		assert.Equal(t, name == "web_search_annotations.json", len(reply.Annotations) > 0)
 		require.Equal(t, want.Get("usage").IsObject(), reply.Usage != nil)
@@ -86,6 +95,8 @@ func TestLocalServerRecordings(t *testing.T) {
 		if !gjson.ParseBytes(req.Body).IsObject() {
 			req.Body = nil
 		}
+		req.Chat = strings.Contains(name, "-chat-")
+		req.OnGap = func() error { return errors.New("a real server's numbering was taken for a gap") }
 		reply, err := ask(t, answer(status, entry.Get("content_type").Str, body), req)
 		switch {
 		case strings.HasPrefix(name, "llamacpp-previous-id"):
@@ -95,8 +106,13 @@ func TestLocalServerRecordings(t *testing.T) {
 		case status != 200:
 			require.ErrorContains(t, err, "HTTP 4")
 			assert.Nil(t, reply)
-		case strings.Contains(name, "-chat-") || name == "llamacpp-prefill.sse": // its end repeats a prefill that the deltas left out
-			require.ErrorIs(t, err, responses.ErrInvalidResponse)
+		case name == "llamacpp-prefill.sse": // its end repeats a prefill that the deltas left out
+			require.ErrorIs(t, err, responses.ErrStreamCorrupt)
+		case req.Chat:
+			require.NoError(t, err)
+			assert.Equal(t, strings.Contains(name, "-cut"), reply.FinishReason == responses.FinishLength)
+			assert.Regexp(t, "^id,name,city\n1,Ada Lovelace,London\n2,Grace ", reply.Text)
+			assert.NotZero(t, reply.Usage.OutputTokens)
 		default:
 			require.NoError(t, err)
 			want := responses.FinishStop
@@ -104,7 +120,7 @@ func TestLocalServerRecordings(t *testing.T) {
 				want = responses.FinishLength
 			}
 			assert.Equal(t, want, reply.FinishReason)
-			assert.True(t, reply.CutInferred || !strings.Contains(name, "-cut"))
+			assert.True(t, reply.CutInferred || reply.Status == "incomplete" || !strings.Contains(name, "-cut"))
 			assert.Equal(t, strings.Contains(name, "nothing-left"), reply.Text == "")
 		}
 	})

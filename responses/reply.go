@@ -14,7 +14,7 @@ type FinishReason string
 const (
 	// FinishStop means that the model finished its message, which may be a refusal.
 	FinishStop FinishReason = "stop"
-	// FinishLength means that the output was cut at the token limit.
+	// FinishLength means that the output was cut at the token limit, or is "incomplete" for no stated reason.
 	FinishLength FinishReason = "length"
 	// FinishToolCalls means that the model waits for the caller to run [Reply.ToolCalls].
 	FinishToolCalls FinishReason = "tool_calls"
@@ -46,7 +46,8 @@ type Reply struct {
 	IncompleteReason string
 	// IncompleteDetails is the response's "incomplete_details", or nil.
 	IncompleteDetails json.RawMessage
-	// Text is the answer, with commentary left out. Refusal is what the model said instead of answering.
+	// Text is the answer, without commentary, reasoning, and a message's repeat of the one before.
+	// Refusal is what the model said instead of answering.
 	Text, Refusal string
 	// ToolCalls are the whole calls for the caller to run. A cut call is never among them.
 	ToolCalls []ToolCall
@@ -57,6 +58,7 @@ type Reply struct {
 	// TextDone says, with [ErrInterrupted], that the server had marked the message as completed, and that Text is all of it.
 	TextDone bool
 	// Settled is, with [ErrStreamCorrupt], the sound reply that the stream's terminal event holds.
+	// If that event was lost too, it has the text of the finished message, as an inferred cut.
 	Settled *Reply
 	// Annotations are the citations in Text.
 	Annotations []Annotation
@@ -70,7 +72,8 @@ type Reply struct {
 	LostTries int
 	// RateLimit is what the headers said of the rate limits.
 	RateLimit RateLimit
-	// Raw is the response's JSON. For a stream it is the last response that an event carried.
+	// Raw is the response's JSON. For a stream it is the last response that an event carried,
+	// or the chat completion that its chunks add up to.
 	// For a body that was cut or is not JSON it is that body as a JSON string.
 	Raw json.RawMessage
 }
@@ -116,13 +119,15 @@ func (c *call) newReply(r *wire.Response) *Reply {
 	reply := &Reply{
 		ID: r.ID, Status: r.Status, Model: r.Model, ServiceTier: r.ServiceTier, RequestID: c.requestID,
 		PreviousResponseID: r.PreviousResponseID, Stored: r.Stored,
-		FinishReason: FinishReason(end.Reason), CutInferred: end.Inferred, CutToolCall: end.CutCall,
+		FinishReason: FinishReason(end.Reason), CutInferred: end.Inferred, CutToolCall: end.CutCall != nil,
 		IncompleteReason: r.IncompleteReason, IncompleteDetails: r.IncompleteDetails,
-		Text: r.Text, Refusal: r.Refusal, Usage: r.Usage, Raw: r.Raw,
+		Text: r.Text, Refusal: r.Refusal, Usage: r.Usage, Raw: r.Raw, LostTries: c.lostTries, RateLimit: c.rateLimit,
 	}
 	for _, it := range end.Calls {
-		reply.ToolCalls = append(reply.ToolCalls,
-			ToolCall{Type: it.Type, ID: it.ID, CallID: it.CallID, Name: it.Name, Arguments: it.Arguments, Raw: it.Raw})
+		reply.ToolCalls = append(reply.ToolCalls, newToolCall(&it))
+	}
+	if it := end.CutCall; it != nil && (it.Type == "function_call" || it.Type == "custom_tool_call") {
+		reply.CutCall = new(newToolCall(it))
 	}
 	for _, a := range r.Annotations {
 		reply.Annotations = append(reply.Annotations, Annotation(a))
@@ -138,12 +143,16 @@ func (c *call) newReply(r *wire.Response) *Reply {
 	return reply
 }
 
+func newToolCall(it *wire.Item) ToolCall {
+	return ToolCall{Type: it.Type, ID: it.ID, CallID: it.CallID, Name: it.Name, Arguments: it.Arguments, Raw: it.Raw}
+}
+
 // failedReply is the Reply that goes with an error.
 func (c *call) failedReply(r *wire.Response) *Reply {
 	reply := c.newReply(r)
 	reply.FinishReason, reply.CutInferred = FinishError, false
 	if c.req.OnText != nil && !c.delivered {
-		if taken := c.stream.Partial().Text; taken != reply.Text {
+		if taken := c.stream.Taken(); taken != reply.Text {
 			reply.Text, reply.Annotations = taken, nil
 		}
 	}
@@ -153,7 +162,7 @@ func (c *call) failedReply(r *wire.Response) *Reply {
 	for i, item := range reply.Output {
 		reply.Output[i] = c.secrets.hideJSON(item)
 	}
-	if reply.Raw = c.secrets.hideJSON(reply.Raw); len(reply.Raw) > 0 && !json.Valid(reply.Raw) {
+	if reply.Raw = c.secrets.hideJSON(reply.Raw); len(reply.Raw) > 0 && wire.Validate(reply.Raw) != nil {
 		reply.Raw, _ = json.Marshal(string(reply.Raw)) // a report that holds the Reply must still encode
 	}
 	return reply

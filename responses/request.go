@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/unabridged-go/unabridged/internal/textfile"
 	"github.com/unabridged-go/unabridged/internal/wire"
 )
 
@@ -20,6 +21,8 @@ type Request struct {
 	// Body is the request as a JSON object, used in place of Params when set. Unknown fields are kept.
 	Body json.RawMessage
 	// Chat says that Body is a Chat Completions request, which goes to /chat/completions with the service's options.
+	// Only the first choice is read, and the Reply's Output and ToolCalls are items of the Responses API.
+	// A stream has no usage unless Body asks for it in "stream_options". Its events are of the kind "chat.completion.chunk".
 	Chat bool
 	// PreviousResponseID, when set, replaces the request's "previous_response_id".
 	PreviousResponseID string
@@ -52,17 +55,20 @@ type requestBody struct {
 }
 
 func (r *Request) encode() (body requestBody, err error) {
-	data := bytes.TrimPrefix(r.Body, []byte(wire.BOM))
+	data := bytes.TrimPrefix(r.Body, []byte(textfile.BOM))
 	if len(r.Body) == 0 {
 		if data, err = r.Params.MarshalJSON(); err != nil {
 			return body, err
 		}
-	} else if !json.Valid(data) {
+	} else if wire.Validate(data) != nil {
 		return body, errors.New("the field Body is not valid JSON")
 	}
 	object := gjson.ParseBytes(data)
 	if !object.IsObject() {
 		return body, errors.New("the request is not a JSON object")
+	}
+	if r.Chat && (len(r.Body) == 0 || r.PreviousResponseID != "") {
+		return body, errors.New("a Chat request needs a Body, and cannot have a PreviousResponseID")
 	}
 	var unwanted []string
 	for key, value := range object.ForEach {
@@ -71,6 +77,10 @@ func (r *Request) encode() (body requestBody, err error) {
 			body.previousID = value.Str
 		case "max_output_tokens":
 			body.maxOutputTokens = value.Int()
+		case "max_completion_tokens", "max_tokens":
+			if r.Chat {
+				body.maxOutputTokens = max(body.maxOutputTokens, value.Int())
+			}
 		case "background":
 			body.background = value.Bool()
 		case "stream", "stream_options":
