@@ -11,6 +11,7 @@ import (
 const (
 	thought = "<think>\nI was cut off, so I should pick up where the text stops.\n</think>\n\n"
 	marker  = "\n[Continued in next message]"
+	noMore  = "NO MORE"
 	// A place that agrees with this much of a quotation spares a search of the whole document.
 	enoughContext = 1024
 )
@@ -20,7 +21,8 @@ var closingTag = regexp.MustCompile(`</(anchor\d*)>`)
 // An anchor is the text that a message asks the reply to begin with.
 type anchor struct {
 	text       string
-	start, end int // in the document; equal if the document does not hold the text
+	start, end int  // in the document; equal if the document does not hold the text
+	mayDecline bool // the message offers noMore as an answer
 }
 
 // anchorIn returns the anchor of a message, and the message without it. Tags with
@@ -94,6 +96,9 @@ func commonSuffix(a, b string) int {
 
 // copy returns the passage of a habit that copies the anchor. With no anchor it goes on from at.
 func (m model) copy(at place, h Habit, room int) passage {
+	if rest := m.text[m.anchor.end:]; m.anchor.mayDecline && m.whole(len(m.text)-len(strings.TrimLeft(rest, " \t\r\n"))) == len(m.records) {
+		return passage{lead: noMore, from: at.pos, to: at.pos}
+	}
 	p := passage{from: at.pos, to: len(m.text)}
 	if m.anchor.text != "" {
 		p.from, p.copies = m.anchor.start, true

@@ -1,6 +1,10 @@
 package responsestest
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 const (
 	functionCall = "function_call"
@@ -21,6 +25,12 @@ func (c ToolCall) arguments() string {
 		return c.Arguments
 	}
 	return cmp.Or(c.Arguments, "{}")
+}
+
+// isCut reports whether arguments are only the start of those of one of the calls.
+func (s *Server) isCut(arguments string) bool {
+	return slices.ContainsFunc(s.arguments, func(d *document) bool { return strings.HasPrefix(d.text, arguments) }) &&
+		!slices.ContainsFunc(s.arguments, func(d *document) bool { return d.text == arguments })
 }
 
 // call makes the calls, as far as the cap allows.

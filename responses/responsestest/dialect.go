@@ -8,7 +8,8 @@ import (
 // Dialect is a kind of server.
 type Dialect int
 
-// The dialects.
+// The dialects. Over Chat Completions every one reports a cut, and one that does not
+// continue a last assistant message starts its answer afresh.
 const (
 	// OpenAI refuses a cap below 16, a lone reasoning item, an unanswered call, a
 	// chain from an unstored response, and input beyond the context window.
@@ -17,12 +18,15 @@ const (
 	Azure
 	// LlamaCpp refuses previous_response_id, assistant items without a type and
 	// reasoning items without content. It calls a cut completed, bills the
-	// end-of-text token, ignores text.format and numbers no events.
+	// end-of-text token, ignores text.format and numbers no events. It continues
+	// a last assistant message, and repeats it in a plain reply.
 	LlamaCpp
 	// Ollama ignores previous_response_id and so starts over. It calls a cut
-	// completed, bills the end-of-text token and truncates overlong input.
+	// completed, bills the end-of-text token and truncates overlong input. It
+	// continues a last assistant message.
 	Ollama
 	// VLLM stores nothing, and sends an incomplete response in a response.completed event.
+	// It continues a last assistant message under continue_final_message.
 	VLLM
 	// XAI writes errors as strings, and refuses instructions on a chained request.
 	XAI
@@ -32,12 +36,17 @@ const (
 	RefusesStreams
 	// IgnoresStreams is OpenAI answering plain JSON to a request to stream.
 	IgnoresStreams
+	// DeepSeek is OpenAI, but continues a last assistant message that is marked as a prefix.
+	DeepSeek
+	// Mistral also repeats that prefix in its reply, and refuses such a message unmarked.
+	Mistral
 
 	dialectCount
 )
 
 var dialectNames = [dialectCount]string{
 	"OpenAI", "Azure", "LlamaCpp", "Ollama", "VLLM", "XAI", "ZeroDataRetention", "RefusesStreams", "IgnoresStreams",
+	"DeepSeek", "Mistral",
 }
 
 // String returns the name of the constant.
@@ -77,13 +86,13 @@ func notFound(message string, args ...any) *rejection {
 }
 
 // checkParams returns why the server refuses a request's settings, or nil.
-func (d Dialect) checkParams(p params) *rejection {
+func (d Dialect) checkParams(p params, chat bool) *rejection {
 	const previous = "previous_response_id"
 	chained := p[previous].Str != ""
 	switch {
 	case d.strict() && p["model"].Str == "" && !p.has("prompt"):
 		return invalid("missing_required_parameter", "model", "Missing required parameter: 'model'.")
-	case d.strict() && p.has("max_output_tokens") && p["max_output_tokens"].Int() < 16:
+	case d.strict() && !chat && p.has("max_output_tokens") && p["max_output_tokens"].Int() < 16:
 		return invalid("integer_below_min_value", "max_output_tokens",
 			"Invalid 'max_output_tokens': integer below minimum value. Expected a value >= 16, but got %s instead.", p["max_output_tokens"].Raw)
 	case d == RefusesStreams && p["stream"].Bool():

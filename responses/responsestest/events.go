@@ -24,7 +24,7 @@ func (st *stream) sendEvents(ctx context.Context, r *reply) {
 		st.finish(i, it)
 	}
 	if r.fault == QuotaInStream {
-		st.event("error", object{"error": object{"type": r.code, "code": r.code, "message": r.message, "param": nil}})
+		st.event("error", r.failure())
 	}
 	if !r.fault.interrupts() && r.fault != LostTerminalEvent {
 		st.event(st.terminal(r), object{"response": st.Dialect.response(r)})

@@ -30,7 +30,7 @@ const (
 	HTMLBody
 	// EmptyBody is a 200 with {}.
 	EmptyBody
-	// ChatBody is a 200 with a Chat Completions object.
+	// ChatBody is a 200 with a Chat Completions object, or with a response if that was asked for.
 	ChatBody
 	// Failed is a failed response with the transient code server_error, and no text or usage.
 	Failed
@@ -67,12 +67,13 @@ const (
 	BrokenInAnchor
 	// LostEvent leaves out the middle delta of a stream. Like the next two, it strikes
 	// the last item, and leaves the sequence numbers and the final text as they should be.
+	// Chat Completions has neither, so there a client cannot notice.
 	LostEvent
 	// DoubledEvent sends the middle delta twice.
 	DoubledEvent
 	// SwappedEvents sends the middle delta after the one that follows it.
 	SwappedEvents
-	// LostTerminalEvent ends a stream cleanly after its last item is done.
+	// LostTerminalEvent ends a stream cleanly after its last item is done, or after its finish_reason.
 	LostTerminalEvent
 	// KeepAlives is Stall, but a stream goes on sending comments, every 10 ms.
 	KeepAlives
@@ -127,6 +128,8 @@ var foreignBodies = map[Fault]struct{ contentType, body string }{
 		`[{"index":0,"message":{"role":"assistant","content":"Hello."},"finish_reason":"stop"}]}`},
 }
 
+const responseBody = `{"id":"resp_1","object":"response","status":"completed","output":[]}`
+
 // failsAtOnce reports whether the response fails before the model runs.
 func (f Fault) failsAtOnce() bool { return f == QuotaInStream || f == Failed || f == FailedForGood }
 
@@ -148,7 +151,9 @@ func (f Fault) midway() bool {
 func (f Fault) rejection(h http.Header) *rejection {
 	switch f {
 	case RateLimit:
-		return &rejection{status: http.StatusTooManyRequests, kind: "requests", code: "rate_limit_exceeded", message: "Rate limit reached. Please try again shortly.", wait: true}
+		r := tooMany("requests", "Rate limit reached. Please try again shortly.")
+		r.wait = true
+		return r
 	case ServerError:
 		return &rejection{status: http.StatusInternalServerError, kind: "server_error", message: serverMessage, wait: true}
 	case Quota:
@@ -163,7 +168,7 @@ func (f Fault) rejection(h http.Header) *rejection {
 }
 
 func askToWait(h http.Header, wait time.Duration) {
-	h.Set("Retry-After", strconv.FormatInt(int64((wait+time.Second-1)/time.Second), 10))
+	h.Set("Retry-After", strconv.FormatInt(int64(roundUp(wait, time.Second)/time.Second), 10))
 	if wait%time.Second != 0 {
 		h.Set("Retry-After-Ms", strconv.FormatInt(wait.Milliseconds(), 10))
 	}

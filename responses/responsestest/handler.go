@@ -22,7 +22,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	_, id, hasID := strings.Cut(req.Path, "/responses/")
 	id, cancel := strings.CutSuffix(id, "/cancel")
 	switch post := r.Method == http.MethodPost; {
-	case post && strings.HasSuffix(req.Path, "/responses"):
+	case post && (req.chat() || strings.HasSuffix(req.Path, "/responses")):
 		s.create(r.Context(), w, req)
 	case hasID && (cancel && post || !cancel && r.Method == http.MethodGet):
 		response, rejected := s.fetch(id, cancel)
@@ -46,9 +46,15 @@ func (s *Server) create(ctx context.Context, w http.ResponseWriter, req Request)
 		return
 	}
 	p := params(body.Map())
+	if req.chat() {
+		p = chatParams(body)
+	}
 	req.Model, req.PreviousResponseID = strings.Clone(p["model"].Str), strings.Clone(p["previous_response_id"].Str)
 	req.MaxOutputTokens, req.Stream = int(p["max_output_tokens"].Int()), p["stream"].Bool()
-	t, rejected := s.accept(p)
+	t, rejected := s.accept(p, req.chat())
+	if rejected == nil {
+		rejected = s.limiter.admit(w.Header(), t.input+t.limit%noLimit) // No cap counts as 0.
+	}
 	if rejected != nil {
 		s.reject(w, req, rejected)
 		return
@@ -73,6 +79,9 @@ func (s *Server) forestall(w http.ResponseWriter, req Request, fault Fault) bool
 		return true
 	}
 	foreign, ok := foreignBodies[fault]
+	if fault == ChatBody && req.chat() {
+		foreign.body = responseBody
+	}
 	if ok {
 		req.Status = http.StatusOK
 		s.record(req)
@@ -99,7 +108,9 @@ func (s *Server) deliver(ctx context.Context, w http.ResponseWriter, req Request
 	if !silent {
 		req.Status = http.StatusOK
 	}
-	s.store(p, r, background)
+	if !r.chat {
+		s.store(p, r, background)
+	}
 	s.record(req)
 	sleep(ctx, s.opts.Latency)
 	switch {
@@ -109,6 +120,8 @@ func (s *Server) deliver(ctx context.Context, w http.ResponseWriter, req Request
 		return
 	case streamed:
 		s.sendStream(ctx, w, r)
+	case r.chat:
+		sendBody(w, r.completion().encode(), r.fault)
 	default:
 		sendBody(w, d.response(r).encode(), r.fault)
 	}

@@ -95,12 +95,13 @@ func (r reader) follow(at place, items []inputItem) (model, place) {
 func (r reader) read(at place, message string, hints ...int) (model, place) {
 	m, pos := r.model, 0
 	text, rest := anchorIn(message)
+	mayDecline := strings.Contains(rest, noMore)
 	if at.depth > 0 {
 		rest = "" // The history says more than a quotation can.
 	}
 	if text != "" {
 		if start, end := m.seekQuoted(text, rest, hints...); start >= 0 {
-			m.anchor, pos = anchor{text, start, start + len(text)}, end
+			m.anchor, pos = anchor{text, start, start + len(text), mayDecline}, end
 		}
 	}
 	if at.depth == 0 && message != "" {
@@ -112,7 +113,7 @@ func (r reader) read(at place, message string, hints ...int) (model, place) {
 		if hints[0] == 0 {
 			end = len(trimEnd(m.text[:at.pos]))
 		}
-		m.anchor = anchor{text, end, end}
+		m.anchor = anchor{text, end, end, mayDecline}
 	}
 	return m, at
 }

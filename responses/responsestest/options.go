@@ -45,7 +45,7 @@ type Options struct {
 
 	// ReasoningTokens are spent at the start of every reply and count against its
 	// cap. The request's effort scales them: twice for high, half for low, an eighth
-	// for minimal, and nothing for none.
+	// for minimal, and nothing for none. Chat Completions shows them as reasoning_content.
 	ReasoningTokens int
 
 	// ToolCalls are made together in place of the answer, until the history holds a
@@ -72,6 +72,9 @@ type Options struct {
 
 	// DeltaDelay is a pause before each delta. Without one, events are sent in bulk.
 	DeltaDelay time.Duration
+
+	// Limit is the server's rate limit. Script is not asked about a request over it.
+	Limit Limit
 
 	// Latency is a pause before the first byte of a reply. An HTTP error has none.
 	Latency time.Duration
@@ -135,6 +138,7 @@ func (o *Options) check() error {
 		{"MaxOutputTokens", o.MaxOutputTokens < 0}, {"ContextWindow", o.ContextWindow < 0},
 		{"ReasoningTokens", o.ReasoningTokens < 0}, {"DeltaSize", o.DeltaSize < 0},
 		{"DeltaDelay", o.DeltaDelay < 0}, {"RetryAfter", o.RetryAfter < 0}, {"Latency", o.Latency < 0},
+		{"Limit", min(o.Limit.Requests, o.Limit.Tokens) < 0 || o.Limit.Period < 0},
 	} {
 		if field.negative {
 			return fmt.Errorf("invalid Options.%s: it is negative", field.name)
@@ -142,6 +146,9 @@ func (o *Options) check() error {
 	}
 	if o.Dialect < 0 || o.Dialect >= dialectCount {
 		return fmt.Errorf("invalid Options.Dialect: %d is unknown", o.Dialect)
+	}
+	if o.Limit.Hints < 0 || o.Limit.Hints >= hintsCount {
+		return fmt.Errorf("invalid Options.Limit.Hints: %d is unknown", o.Limit.Hints)
 	}
 	for i, h := range o.Habits {
 		if h < 0 || h >= habitCount {

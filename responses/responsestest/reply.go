@@ -19,6 +19,7 @@ const (
 type reply struct {
 	outcome
 	id      string
+	serial  string // the end of its id and of its items' ids
 	created int64
 	fault   Fault
 	echo    object // the request's settings, as a response repeats them
@@ -28,6 +29,9 @@ type reply struct {
 	after   history // the input and the output
 	trail   trail
 	left    int // tokens still under the cap
+
+	chat, tellsUsage bool // it is a Chat Completions reply, and its stream is to end with the usage
+	prefill          prefill
 }
 
 // An outputItem is a message, a reasoning item or a tool call.
@@ -44,19 +48,19 @@ type outputItem struct {
 func (s *Server) respond(t *turn, req Request, scripted Behavior) *reply {
 	fault, _ := scripted.(Fault)
 	r := &reply{
-		outcome: completed, id: fmt.Sprintf("resp_%s%06d", s.tag, req.Number), created: time.Now().Unix(),
+		outcome: completed, serial: fmt.Sprintf("%s%06d", s.tag, req.Number), created: time.Now().Unix(),
 		fault: fault, echo: s.echo(t.params), left: t.limit,
+		chat: t.chat, tellsUsage: t.params["stream_options"].Get("include_usage").Bool(), prefill: t.prefill,
+	}
+	if r.id = "resp_" + r.serial; r.chat {
+		r.id = "chatcmpl-" + r.serial
 	}
 	if !fault.failsAtOnce() {
 		s.orient(t, req)
-		habit, ok := scripted.(Habit)
-		if !ok {
-			habit = t.model.habit(t.place)
-		}
 		r.usage = s.opts.Caching.usage(t.input, t.seen+Tokens(t.params["instructions"].Str))
 		r.after = t.history
 		r.after.seen = t.tokens
-		s.generate(r, t, habit)
+		s.generate(r, t, t.habit(scripted))
 	}
 	// The client cannot have kept text that never reached it.
 	if r.trail.subject != nil && fault != NoAnswer && (req.Stream || !fault.interrupts()) {
@@ -66,7 +70,7 @@ func (s *Server) respond(t *turn, req Request, scripted Behavior) *reply {
 	if s.opts.Dialect.local() && r.outcome == completed && !fault.midway() {
 		r.spend(1) // the end-of-text token
 	}
-	if s.opts.Dialect.local() {
+	if s.opts.Dialect.local() && !r.chat {
 		r.outcome = completed
 	}
 	if ending, ok := faultOutcomes[fault]; ok {
@@ -122,7 +126,7 @@ func (s *Server) introduce(r *reply, t *turn, phase string) {
 
 func (s *Server) recite(r *reply, t *turn, habit Habit, phase string) {
 	m, at, room := t.model, t.place, r.left*tokenBytes
-	if t.constrained() && s.opts.Dialect != LlamaCpp {
+	if t.prefill.afresh || t.constrained() && s.opts.Dialect != LlamaCpp {
 		m.anchor, at = anchor{}, place{depth: at.depth}
 	}
 	p := m.plan(at, habit, room)
@@ -147,7 +151,7 @@ func (s *Server) recite(r *reply, t *turn, habit Habit, phase string) {
 	if t.subject == s.document {
 		it.annotations = s.annotate(p, len(r.text))
 	}
-	if r.text != "" || s.opts.Dialect != LlamaCpp {
+	if r.text != "" || s.opts.Dialect != LlamaCpp || r.chat {
 		r.write(it)
 	}
 }
@@ -188,5 +192,5 @@ func (r *reply) spend(n int) int {
 }
 
 func (r *reply) itemID(prefix string) string {
-	return fmt.Sprintf("%s%s%02d", prefix, r.id[len("resp"):], len(r.items))
+	return fmt.Sprintf("%s_%s%02d", prefix, r.serial, len(r.items))
 }

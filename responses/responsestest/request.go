@@ -23,7 +23,7 @@ type Request struct {
 	// Decoded from Body.
 	Model              string
 	PreviousResponseID string
-	MaxOutputTokens    int
+	MaxOutputTokens    int // or max_completion_tokens, or max_tokens
 	Stream             bool
 
 	// The outcome, which a script does not yet see.
@@ -32,6 +32,8 @@ type Request struct {
 	Text       string     // the answer given, chatter included and commentary left out
 	Usage      cost.Usage // what was billed
 }
+
+func (r Request) chat() bool { return strings.HasSuffix(r.Path, "/chat/completions") }
 
 // params is the body of a request to create a response.
 type params map[string]gjson.Result
@@ -88,6 +90,7 @@ type inputItem struct {
 	kind, role, id, callID string
 	text                   string // all that is billed
 	typed, hasContent      bool
+	prefix                 bool // a Chat Completions message that is to be continued
 	commentary, cut        bool
 }
 

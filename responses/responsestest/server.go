@@ -18,7 +18,7 @@ import (
 	"github.com/unabridged-go/unabridged/format"
 )
 
-// Server is a running simulated Responses server. It is safe for concurrent use,
+// Server is a running simulated server. It is safe for concurrent use,
 // and must be closed.
 type Server struct {
 	// URL is the base URL to give a client, such as http://127.0.0.1:41234/v1.
@@ -30,7 +30,8 @@ type Server struct {
 	arguments   []*document // of each tool call
 	trails      trails
 	annotations []Annotation // with offsets in bytes
-	tag         string       // keeps one server's ids from meaning something to another
+	limiter     limiter
+	tag         string // keeps one server's ids from meaning something to another
 	http        *httptest.Server
 	stop        context.CancelFunc
 	received    atomic.Int64 // requests of any kind
@@ -57,6 +58,8 @@ func NewServer(document string, opts *Options) *Server {
 	s.opts.ToolCalls = slices.Clone(s.opts.ToolCalls)
 	s.opts.RetryAfter = cmp.Or(s.opts.RetryAfter, time.Millisecond)
 	s.opts.MaxOutputTokens = min(s.opts.MaxOutputTokens, noLimit)
+	s.limiter.Limit = s.opts.Limit
+	s.limiter.Period = cmp.Or(s.limiter.Period, time.Minute)
 	s.opts.Habits = slices.Clone(s.opts.Habits)
 	s.document = newDocument(document, s.opts.Format)
 	if s.opts.Preface != "" {

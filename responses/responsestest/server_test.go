@@ -202,7 +202,7 @@ func TestBadRequests(t *testing.T) {
 		{"/responses", `{"model":`, 400, "not a JSON object"},
 		{"/responses", `[]`, 400, "not a JSON object"},
 		{"/responses", `{"input":"hi"}`, 400, "'model'"},
-		{"/chat/completions", `{}`, 404, "/v1/chat/completions"},
+		{"/embeddings", `{}`, 404, "/v1/embeddings"},
 		{"/responses/resp_0/cancel", ``, 404, "resp_0"},
 		{"/responses/" + c.ask(nil).ID + "/cancel", ``, 400, "background"},
 	} {

@@ -25,7 +25,11 @@ type stream struct {
 func (s *Server) sendStream(ctx context.Context, w http.ResponseWriter, r *reply) {
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	st := &stream{Options: &s.opts, fault: r.fault, out: bufio.NewWriterSize(w, 32<<10), flusher: http.NewResponseController(w)}
-	st.sendEvents(ctx, r)
+	if r.chat {
+		st.sendChunks(ctx, r)
+	} else {
+		st.sendEvents(ctx, r)
+	}
 	for st.flush(); r.fault == KeepAlives && sleep(ctx, keepAliveEvery); st.flush() {
 		_, _ = st.out.WriteString(": keep-alive\n\n")
 	}

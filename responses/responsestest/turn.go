@@ -9,6 +9,8 @@ import (
 type turn struct {
 	params
 	history
+	chat        bool
+	prefill     prefill
 	items       []inputItem
 	usersBefore int // user messages before items
 	input       int // billed tokens
@@ -18,9 +20,10 @@ type turn struct {
 }
 
 // accept validates a request and counts what the model is shown.
-func (s *Server) accept(p params) (*turn, *rejection) {
-	d, items := s.opts.Dialect, p.input()
-	if r := cmp.Or(d.checkParams(p), d.checkInput(items)); r != nil {
+func (s *Server) accept(p params, chat bool) (*turn, *rejection) {
+	d := s.opts.Dialect
+	items, r := s.input(p, chat)
+	if r = cmp.Or(d.checkParams(p, chat), r); r != nil {
 		return nil, r
 	}
 	before, r := s.recall(p)
@@ -28,11 +31,14 @@ func (s *Server) accept(p params) (*turn, *rejection) {
 		return nil, r
 	}
 	t := &turn{
-		params: p, items: items, usersBefore: before.users,
+		params: p, chat: chat, items: items, usersBefore: before.users,
 		limit: cmp.Or(s.opts.MaxOutputTokens, noLimit), reasoning: p.reasoning(s.opts.ReasoningTokens),
 	}
 	if n := p["max_output_tokens"].Int(); n > 0 || d == LlamaCpp && p.has("max_output_tokens") {
 		t.limit = int(min(max(n, 1), noLimit))
+	}
+	if chat {
+		t.prefill = d.prefill(p, items[len(items)-1])
 	}
 	var stray string
 	switch t.history, stray = before.extend(items); {
@@ -44,6 +50,22 @@ func (s *Server) accept(p params) (*turn, *rejection) {
 	}
 	t.input = Tokens(p["instructions"].Str) + t.tokens
 	return t, t.fit(d, s.opts.ContextWindow)
+}
+
+// input returns a request's items, and why the dialect refuses them, if it does.
+func (s *Server) input(p params, chat bool) ([]inputItem, *rejection) {
+	read := p.input
+	if chat {
+		read = p.messages
+	}
+	items := read()
+	for i, it := range items {
+		items[i].cut = it.cut || isCall(it.kind) && s.isCut(it.text)
+	}
+	if chat {
+		return items, s.opts.Dialect.checkMessages(p, items)
+	}
+	return items, s.opts.Dialect.checkInput(items)
 }
 
 // fit keeps the turn within the context window, or says why it cannot be.
@@ -58,6 +80,17 @@ func (t *turn) fit(d Dialect, window int) *rejection {
 		t.limit = min(t.limit, window-t.input)
 	}
 	return nil
+}
+
+// habit returns the reply's habit. A prefill leaves no room for one.
+func (t *turn) habit(scripted Behavior) Habit {
+	if t.prefill.goesOn {
+		return Exact
+	}
+	if h, ok := scripted.(Habit); ok {
+		return h
+	}
+	return t.model.habit(t.place)
 }
 
 func (t *turn) wantsTools() bool {
