@@ -85,8 +85,13 @@ func (c *call) logReply(ctx context.Context, reply *Reply, err error) {
 	}
 }
 
-// routineRejections are the way to learn what a server can do.
-var routineRejections = []error{ErrHistoryUnavailable, ErrContextFull, ErrStreamUnsupported, ErrRequestTooLarge, ErrCapTooLarge, ErrEffortRefused}
+// routineRejection reports whether the error is the usual way to learn what a server can do.
+// Servers of Chat Completions differ in the very names of their parameters.
+func (c *call) routineRejection(e *Error) bool {
+	kinds := []error{ErrHistoryUnavailable, ErrContextFull, ErrStreamUnsupported, ErrRequestTooLarge, ErrCapTooLarge, ErrEffortRefused}
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(e, kind) }) ||
+		(c.req.Chat && (e.Code == "unsupported_parameter" || e.Type == "extra_forbidden"))
+}
 
 func (c *call) logFailure(ctx context.Context, reply *Reply, err error) {
 	e, ok := err.(*Error) //nolint:errorlint // an Error that a callback returned is not this request's
@@ -100,7 +105,7 @@ func (c *call) logFailure(ctx context.Context, reply *Reply, err error) {
 		level, message = slog.LevelWarn, "Reply interrupted"
 	case reply != nil:
 		message = "Response failed"
-	case slices.ContainsFunc(routineRejections, func(kind error) bool { return errors.Is(err, kind) }):
+	case c.routineRejection(e):
 		level, message = slog.LevelDebug, "Request rejected"
 	}
 	if !c.opts.Logger.Enabled(ctx, level) {

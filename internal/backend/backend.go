@@ -69,6 +69,8 @@ type Ask struct {
 	Messages []string
 	// Prefill is the unfinished message that the model is to go on with, byte for byte.
 	Prefill string
+	// Trimmed sends Prefill without the white space at its end, which the reply must then begin with.
+	Trimmed bool
 
 	// MaxTokens and Effort replace the task's where they differ.
 	MaxTokens int64

@@ -69,13 +69,14 @@ func TestParseRefusesOtherBodies(t *testing.T) {
 
 func TestParseError(t *testing.T) {
 	for body, want := range map[string]*Error{
-		`{"error":{"message":"m","type":"t","param":"p","code":400}}`: {"t", "400", "p", "m"},
-		`{"code":"c","error":"m"}`:                                    {Code: "c", Message: "m"},
-		`{"type":"error","code":"c","message":"m"}`:                   {Code: "c", Message: "m"},
-		`{"error":"Bad Request","message":"m"}`:                       {Code: "Bad Request", Message: "m"},
-		`[{"detail":[{"msg":"m"}]}]`:                                  {Message: "m"},
-		`{"error":{}}`:                                                nil,
-		`<html>`:                                                      nil,
+		`{"error":{"message":"m","type":"t","param":"p","code":400}}`:                   {"t", "400", "p", "m"},
+		`{"code":"c","error":"m"}`:                                                      {Code: "c", Message: "m"},
+		`{"type":"error","code":"c","message":"m"}`:                                     {Code: "c", Message: "m"},
+		`{"error":"Bad Request","message":"m"}`:                                         {Code: "Bad Request", Message: "m"},
+		`[{"detail":[{"msg":"m"}]}]`:                                                    {Message: "m"},
+		`{"message":{"detail":[{"type":"t","loc":["body","p"],"msg":"m"}]},"type":"x"}`: {Type: "t", Param: "p", Message: "m"},
+		`{"error":{}}`: nil,
+		`<html>`:       nil,
 	} {
 		assert.Equal(t, want, ParseError([]byte(body)), body)
 	}
