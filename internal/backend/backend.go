@@ -121,3 +121,9 @@ type Facts struct {
 	// FilledContext says that a reply that calls itself complete may have run into the end of the context window.
 	FilledContext bool
 }
+
+// The types of call whose arguments are one text, which can be continued.
+const (
+	FunctionCall = "function_call"
+	CustomCall   = "custom_tool_call"
+)
