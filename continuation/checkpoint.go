@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/unabridged-go/unabridged/internal/backend/responsesapi"
 	"github.com/unabridged-go/unabridged/internal/textfile"
 	"github.com/unabridged-go/unabridged/merge"
 )
@@ -22,10 +23,11 @@ const checkpointVersion = 1
 
 // Checkpoint is a generation's state, from which [Request.Resume] goes on, in any process and on any machine.
 // It holds the model's text and no credentials, and of the request only digests. It never changes, so it may be
-// kept, shared and resumed more than once. Store it as JSON.
+// kept, shared and resumed more than once. Store it as JSON. That writes the whole generation each time, so to save
+// a long one as it goes, use a [Journal].
 type Checkpoint struct {
 	steps    []step
-	fallback History
+	course   course
 	warnings []merge.Warning
 	document snapshot
 
@@ -34,12 +36,8 @@ type Checkpoint struct {
 	request map[string]string
 }
 
-func (g *generation) checkpoint() *Checkpoint {
-	c := &Checkpoint{steps: slices.Clip(g.steps), warnings: slices.Clip(g.warnings), document: g.snapshot(), task: g.task}
-	if g.task.history == HistoryAuto && g.next.history != HistoryChain {
-		c.fallback = g.next.history
-	}
-	return c
+func (e *engine) checkpoint() *Checkpoint {
+	return &Checkpoint{steps: slices.Clip(e.steps), course: e.course, warnings: slices.Clip(e.warnings), document: e.snapshot(0), task: e.task}
 }
 
 // ParseCheckpoint reads a stored checkpoint, which may have been indented or saved in another encoding.
@@ -118,13 +116,8 @@ func (t *task) fingerprint() map[string]string {
 		"format": t.format.String(), "records": strconv.Itoa(t.merging.Records),
 		"key": digest([]byte(t.merging.Key)), "drop_duplicates": strconv.FormatBool(t.merging.DropDuplicates),
 	}
-	for name, path := range map[string]string{
-		"model": "model", "input": "input", "instructions": "instructions", "prompt": "prompt", "schema": "text.format.schema",
-		"previous_response_id": "previous_response_id", "conversation": "conversation", "tools": "tools.#.[type,name]",
-	} {
-		if value := gjson.GetBytes(t.body, path); value.Type != gjson.Null && value.Raw != `""` && value.Raw != "[]" {
-			prints[name] = digestJSON([]byte(value.Raw))
-		}
+	for name, value := range responsesapi.Identity(t.body) {
+		prints[name] = digestJSON([]byte(value))
 	}
 	return prints
 }

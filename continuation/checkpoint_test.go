@@ -45,7 +45,13 @@ func TestEveryCheckpointResumesOnAnotherServer(t *testing.T) {
 				res := w.whole(server.URL, req, document)
 				assert.Equal(w, first.Attempts[i].TotalUsage.Add(server.Billed()), res.Usage)
 				assert.Equal(w, first.Attempts[i].TotalCost, res.Attempts[i].TotalCost)
-				assert.Equal(w, first.Seams[:i], res.Seams[:i])
+				seams := 0
+				for _, part := range first.Parts[1 : i+1] {
+					if part.Kept {
+						seams++
+					}
+				}
+				assert.Equal(w, first.Seams[:seams], res.Seams[:seams])
 				assert.Equal(w, i == len(offered)-1, len(server.Requests()) == 0, "a finished document is not asked for again")
 			}
 		}

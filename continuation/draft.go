@@ -1,68 +1,81 @@
 package continuation
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
-	"unsafe"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
-// An ending is how a kept part ended. The values are stored in checkpoints.
-type ending string
-
-const (
-	endCut      ending = "cut"
-	endMaybeCut ending = "maybe_cut" // the cut was inferred, and the text may be whole
-	endCallCut  ending = "call_cut"  // the text is followed by a tool call that was cut
-	endStop     ending = "stop"
-	endCalls    ending = "calls"
-)
-
-func (e ending) cut() bool { return e != endStop && e != endCalls }
-
-// A draft is the document so far: a merger that has been given the kept parts, and perhaps one on trial.
+// A draft is a text so far: a merger that has been given the kept parts, and perhaps one on trial.
 type draft struct {
 	merge.Merger
-	parts  []int // for each part that the merger was given, its number in Result.Parts
-	failed error // the merger's final error
+	guide     splice.Guide // nil for a merger of the caller's
+	newMerger func() (merge.Merger, splice.Guide, error)
+
+	turns  []step    // the kept attempts, as they now stand
+	base   *snapshot // what the first turn stands for, if it is a checkpoint's text in place of many parts
+	parts  []int     // for each part that the merger was given, its number in Result.Parts
+	failed error     // the merger's final error
 
 	finish func() (merge.Document, error) // Finish as of the last part, which may read the whole text
 }
 
-// newDraft merges turns. It stops before one that the merger refuses, and returns how many it took.
-func (g *generation) newDraft(turns []step) (*draft, int, error) {
-	newMerger := g.opts.NewMerger
-	if newMerger == nil {
-		newMerger = merge.For
-	}
-	m, err := newMerger(g.task.format, new(g.task.merging))
+func newDraft(newMerger func() (merge.Merger, splice.Guide, error)) (*draft, error) {
+	d := &draft{newMerger: newMerger}
+	return d, d.remerge()
+}
+
+var errChangedMind = errors.New("the merger refused a part that it had taken before")
+
+// remerge gives the turns to a new merger. Strings from the old one stay valid.
+func (d *draft) remerge() error {
+	m, guide, err := d.newMerger()
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	if m == nil {
-		return nil, 0, errors.New("Options.NewMerger returned no merger")
-	}
-	d := &draft{Merger: m}
-	for i, turn := range turns {
-		d.parts = append(d.parts, turn.part)
-		d.add(turn.keptText())
-		if errors.Is(d.end(turn.end), merge.ErrDoubtful) {
-			return d, i, nil
+	d.Merger, d.guide, d.parts, d.failed, d.finish = m, guide, nil, nil, nil
+	for i := range d.turns {
+		turn := &d.turns[i]
+		d.begin(turn.part, turn.Mode)
+		_ = d.Add([]byte(turn.keptText())) // an error comes again at the part's end
+		if d.end(turn.End) != nil {
+			return errChangedMind
 		}
 	}
-	return d, len(turns), nil
+	return nil
 }
 
-// add gives the merger a whole part. The error, if any, comes again at the part's end.
-func (d *draft) add(text string) {
-	_ = d.Add(unsafe.Slice(unsafe.StringData(text), len(text))) // a Merger neither keeps nor changes it
+// redo is remerge for turns that have been merged before.
+func (d *draft) redo() {
+	if err := d.remerge(); err != nil {
+		d.failed = err
+	}
 }
 
-// withdraw forgets a part of which the merger was given nothing.
-func (d *draft) withdraw() { d.parts = d.parts[:len(d.parts)-1] }
+// begin starts a part.
+func (d *draft) begin(number int, mode splice.Mode) {
+	d.parts = append(d.parts, number)
+	if d.guide != nil {
+		d.guide.Expect(mode)
+	}
+}
+
+// write gives the merger bytes that will be used again. One of the caller's gets a copy, which it may keep.
+func (d *draft) write(text []byte) error {
+	if d.guide == nil {
+		text = bytes.Clone(text)
+	}
+	return d.Add(text)
+}
 
 // end ends a part, and returns the reason if the merger refused it.
 func (d *draft) end(e ending) (doubt error) {
@@ -71,11 +84,34 @@ func (d *draft) end(e ending) (doubt error) {
 	if errors.Is(err, merge.ErrDoubtful) {
 		return err
 	}
-	if d.failed == nil {
-		d.failed = err
-	}
+	d.failed = cmp.Or(d.failed, err)
 	return nil
 }
+
+// undo takes back the part that has just ended. A refused one has left no trace.
+func (d *draft) undo(refused bool) {
+	switch {
+	case d.guide != nil && d.failed == nil:
+		d.guide.Undo()
+		d.parts, d.finish = d.parts[:len(d.parts)-1], nil
+	case !refused:
+		d.redo()
+	}
+}
+
+// note takes an attempt that has ended into the turns.
+func (d *draft) note(s *step) {
+	switch last := d.last(); {
+	case s.Kept:
+		d.turns = append(d.turns, *s)
+	case s.Confirms && last != nil:
+		last.End = endStop
+	case s.Restores && last != nil:
+		last.Trimmed = 0
+	}
+}
+
+func (d *draft) last() *step { return lastOf(d.turns) }
 
 // Finish asks the merger once for each part.
 func (d *draft) Finish() (merge.Document, error) {
@@ -85,31 +121,76 @@ func (d *draft) Finish() (merge.Document, error) {
 	return d.finish()
 }
 
-// reported returns doc as a Result tells of it: its seams name their parts as Result.Parts does,
-// and it includes what was done before the draft was rebased.
-func (g *generation) reported(doc merge.Document) merge.Document {
-	doc.Seams = slices.Concat(g.base.seams, doc.Seams)
-	for i := len(g.base.seams); i < len(doc.Seams); i++ {
-		if seam := &doc.Seams[i]; seam.Part >= 1 && seam.Part <= len(g.draft.parts) {
-			seam.Part = g.draft.parts[seam.Part-1]
-		}
+// closed returns the finished document if it is one JSON array or object that no more text could extend.
+func (d *draft) closed(named format.Format) (merge.Document, bool) {
+	if named != format.JSON && (named != format.Auto || d.Partial().Format != format.JSON) {
+		return merge.Document{}, false
 	}
-	doc.LeadIn, doc.SignOff = cmp.Or(g.base.leadIn, doc.LeadIn), cmp.Or(doc.SignOff, g.base.signOff)
-	if g.task.merging.DropDuplicates {
-		doc.Duplicates += g.base.duplicates
+	doc, err := d.Finish()
+	if err != nil {
+		return doc, false
 	}
-	return doc
+	value := strings.TrimSpace(doc.Text)
+	return doc, value != "" && (value[0] == '[' || value[0] == '{') && gjson.Valid(value)
 }
 
-// redraft takes back whatever the merger was given beyond the kept parts.
-func (g *generation) redraft() {
-	d, taken, err := g.newDraft(g.turns)
-	switch {
-	case err != nil:
-		g.draft.failed = err
-	case taken < len(g.turns):
-		g.draft.failed = errors.New("the merger refused a part that it had taken before")
-	default:
-		g.draft = d
+// fragment returns the kept text that follows the committed text.
+func (d *draft) fragment() string {
+	if d.guide == nil {
+		return d.Resume().Fragment
 	}
+	kept := d.guide.Kept()
+	return strings.Clone(kept[min(len(d.inner().Text()), len(kept)):])
+}
+
+// inner returns the merger that sees the text as the model wrote it.
+func (d *draft) inner() merge.Merger {
+	if u, wrapped := d.Merger.(unwrapper); wrapped {
+		return u.Merger
+	}
+	return d.Merger
+}
+
+// lastSeam returns the seam of the part that has just ended, or nil if it has none.
+func (d *draft) lastSeam() *merge.Seam {
+	seams := d.Partial().Seams
+	if len(seams) == 0 || seams[len(seams)-1].Part != len(d.parts) {
+		return nil
+	}
+	return new(d.numbered(seams[len(seams)-1]))
+}
+
+// numbered names a seam's part as Result.Parts does.
+func (d *draft) numbered(seam merge.Seam) merge.Seam {
+	if seam.Part >= 1 && seam.Part <= len(d.parts) {
+		seam.Part = d.parts[seam.Part-1]
+	}
+	return seam
+}
+
+// seams returns those of doc from the given one on, counting those of the base first.
+func (d *draft) seams(doc merge.Document, from int) (seams []merge.Seam) {
+	if d.base != nil {
+		seams = slices.Clone(d.base.Seams[min(from, len(d.base.Seams)):])
+		from = max(from-len(d.base.Seams), 0)
+	}
+	for _, seam := range doc.Seams[min(from, len(doc.Seams)):] {
+		seams = append(seams, d.numbered(seam))
+	}
+	return seams
+}
+
+// proven reports whether every part after the first was joined by a proof, and nothing was set aside as a loop.
+func (d *draft) proven() bool {
+	joins := -1
+	for i := range d.turns {
+		if d.turns[i].Trimmed > 0 {
+			return false
+		}
+		if d.turns[i].text != "" {
+			joins++
+		}
+	}
+	doc := d.Partial()
+	return len(doc.Seams) >= joins && !slices.ContainsFunc(d.seams(doc, 0), func(s merge.Seam) bool { return !s.Proven })
 }

@@ -85,6 +85,6 @@ func Report(response *oai.Response) *Result {
 		return nil
 	}
 	merged, _ := wire.Parse([]byte(raw)) // never nil
-	res.Text, res.closing = merged.Text, report.Get("closing").Str
+	res.Text = merged.Text
 	return res
 }

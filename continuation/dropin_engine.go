@@ -14,15 +14,19 @@ import (
 
 // runForDropIn is the [dropin.Engine].
 func (l *Loop) runForDropIn(ctx context.Context, g dropin.Generation) dropin.Result {
-	opts := l.opts
-	opts.NoStream = opts.NoStream && !g.Streamed
+	l = l.through(g.Service)
+	l.opts.NoStream = l.opts.NoStream && !g.Streamed
 	f := front{event: g.Event, plainFirst: !g.Streamed, reply: func(a Attempt, reply *responses.Reply, err error) error {
 		return g.Attempt(dropin.Attempt{Number: a.Number, FinishReason: a.FinishReason, Billed: a.Usage != nil, Kept: a.Kept, ContinuesCall: a.ContinuesCall, Reply: reply, Err: err})
 	}}
+	f.chat, f.continueCalls, f.firstIsCallers, f.arguments = g.Chat, g.Streamed, true, g.Arguments
+	if g.Gap != nil {
+		f.gap = func() error { g.Gap(); return nil }
+	}
 	if g.Streamed {
 		f.text = func(text string) (int, error) { return len(text), g.Text(text) }
 	}
-	res, err := New(g.Service, &opts).run(ctx, &Request{}, g.Body, f)
+	res, err := l.run(ctx, &Request{}, g.Body, f)
 	return dropin.Result{
 		Text: res.Text, ID: res.ResponseID, Calls: res.ToolCalls, Seams: seamsByAttempt(res), Report: reportForDropIn(*res), Err: err,
 		Windowed: res.History == HistoryWindow && len(res.Attempts) > 1,
@@ -47,8 +51,5 @@ func reportForDropIn(res Result) json.RawMessage {
 	}
 	report, _ := json.Marshal(res) // its raw members were read as JSON
 	report, _ = sjson.DeleteBytes(report, "text")
-	if res.closing != "" {
-		report, _ = sjson.SetBytes(report, "closing", res.closing)
-	}
 	return report
 }

@@ -2,200 +2,162 @@ package continuation
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"time"
 
-	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
-// A generation is the state of one call.
-type generation struct {
-	*Loop
-	ctx  context.Context
-	req  *Request
+// An engine is the state machine of one generation. It does no I/O, and knows no wire format. Its driver repeats:
+//
+//	verdict   is the generation over?
+//	request   if not, what is sent next
+//	receive   a part for the reply, which takes its text as it comes
+//	take      the reply's end: is it kept, and what follows from it?
+type engine struct {
 	task *task
-	out  outlet
+	state
 
-	steps    []step // every attempt; only ever appended to, since checkpoints share it
-	turns    []step // those that were kept, as they now stand
-	parts    int    // how many steps have text
-	draft    *draft
-	base     snapshot // what a rebased turn stands for
-	warnings []merge.Warning
-	reply    *responses.Reply
+	doc  *draft
+	call *cutCall // the tool call that is being continued, or nil
+	need need     // why the latest verdict was to go on
 
-	next    plan
-	trouble trouble
-	counted int // attempts against the limit
-	charged cost.Amount
+	stepping bool // the limit on attempts spans calls
+	restored int  // attempts that come from an earlier call
 }
 
-// A step is an attempt and all that must be known of it to go on.
-type step struct {
-	Attempt
-	text     string
-	part     int    // its number in Result.Parts
-	trimmed  int    // bytes of a loop at the end of text, which the document leaves out
-	prompt   string // the message that asked for it, or "" for the task itself
-	end      ending
-	output   output
-	calls    []responses.ToolCall
-	linked   bool  // a chain may go on from its response
-	confirms bool  // it shows that the last kept part was not cut after all
-	restores bool  // it shows that the repeats trimmed from the last kept part were meant
-	rebased  bool  // its text is that of a checkpoint, in place of all the parts before
-	maxInput int64 // a bound on its input tokens
+// A verdict is how a generation ends.
+type verdict struct {
+	doc   merge.Document
+	err   *Error
+	calls []responses.ToolCall
 }
 
-func (s *step) keptText() string { return s.text[:len(s.text)-s.trimmed] }
-
-// run is the one engine. A body that is not nil is the request as a JSON object, in place of req.Params.
-func (l *Loop) run(ctx context.Context, req *Request, body []byte, f front) (*Result, error) {
-	if l.provider == nil {
-		return refused(req, newError(ErrBadRequest, errors.New("the Loop was not made by New")))
+func newEngine(t *task) (*engine, error) {
+	e := &engine{task: t}
+	if t.unchained {
+		e.Plan.Fallback = HistoryReplay
 	}
-	if l.invalid != nil {
-		return refused(req, newError(ErrBadRequest, l.invalid))
-	}
-	t, err := newTask(&l.opts, req, body)
-	if err != nil {
-		return refused(req, newError(ErrBadRequest, err))
-	}
-	g := &generation{Loop: l, ctx: markOwn(ctx), req: req, task: t, out: outlet{front: f}}
-	g.next = g.firstPlan()
-	if g.draft, _, err = g.newDraft(nil); err != nil {
-		return refused(req, newError(ErrBadRequest, err))
-	}
-	if req.Resume != nil {
-		if err := g.restore(req.Resume); err != nil {
-			return refused(req, newError(ErrBadCheckpoint, err))
-		}
-	}
-	return g.result(g.generate())
+	var err error
+	e.doc, err = newDraft(t.newMerger)
+	return e, err
 }
 
-// generate makes attempts until the document is whole or something stops it.
-func (g *generation) generate() verdict {
-	for {
-		g.flush()
-		if v, done := g.judge(); done {
-			return v
-		}
-		if err := g.mayGoOn(); err != nil {
-			return g.partial(err)
-		}
-		if err := g.attempt(); err != nil {
-			return g.partial(err)
-		}
+// verdict returns nil if another request is due. Stop is the caller's reason to end the call, if there is one;
+// a document that is whole wins over it.
+func (e *engine) verdict(stop *Error) *verdict {
+	gaveUp := e.Trouble.GaveUp
+	if gaveUp.is(ErrCorrupt) {
+		return e.partial(gaveUp.err())
 	}
-}
-
-// flush passes on what has been committed.
-func (g *generation) flush() {
-	g.sendSeams()
-	g.out.sendText(g.draft.Text())
-}
-
-// mayGoOn checks the limits, and waits out any pause that a failure calls for.
-func (g *generation) mayGoOn() *Error {
-	limit := cmp.Or(g.task.maxAttempts, DefaultMaxAttempts)
-	switch t := &g.trouble; {
-	case g.out.err != nil:
-		return newError(ErrStopped, g.out.err)
-	case g.ctx.Err() != nil:
-		return g.stopped()
-	case t.giveUp != nil:
-		return g.explain(t.giveUp)
-	case g.counted >= limit && t.last != nil:
-		return newError(ErrMaxAttempts, fmt.Errorf("%d, and the last went wrong: %w", limit, t.last))
-	case g.counted >= limit:
-		return newError(ErrMaxAttempts, fmt.Errorf("%d; raise MaxAttempts, or resume from the checkpoint", limit))
-	case t.pause > 0:
-		select {
-		case <-g.ctx.Done():
-			return g.stopped()
-		case <-time.After(t.pause):
-		}
+	var v *verdict
+	if e.call != nil {
+		v = e.call.judge(e.task, e.doc)
+		e.need = need{reason: ReasonCut}
+	} else {
+		// A filter or a failure is reported, however whole a text that was cut may look.
+		v, e.need = judge{e.task, e.doc}.document(gaveUp == nil || gaveUp.is(ErrNoProgress))
 	}
-	return nil
-}
-
-func (g *generation) stopped() *Error {
-	cause := context.Cause(g.ctx)
-	if !errors.Is(cause, g.ctx.Err()) {
-		cause = fmt.Errorf("%w: %w", g.ctx.Err(), cause)
-	}
-	return newError(ErrStopped, cause)
-}
-
-// record adds a finished attempt to the generation.
-func (g *generation) record(s step) {
-	if s.text != "" {
-		g.parts++
-	}
-	s.part = g.parts
-	s.TotalUsage, s.TotalCost = cost.Usage{}, s.Cost
-	if last := lastOf(g.steps); last != nil {
-		s.TotalUsage, s.TotalCost = last.TotalUsage, last.TotalCost.Add(s.Cost)
-	}
-	if s.Usage != nil {
-		s.TotalUsage = s.TotalUsage.Add(*s.Usage)
-	}
-	g.charge(&s)
-	g.steps = append(g.steps, s)
-	switch last := lastOf(g.turns); {
-	case s.Kept:
-		g.turns = append(g.turns, s)
-	case s.confirms && last != nil:
-		last.end = endStop
-	case s.restores && last != nil:
-		last.trimmed = 0
-	}
-}
-
-// report tells the hooks and the front of the latest attempt. The checkpoint goes first, as it is what was paid for.
-func (g *generation) report(reply *responses.Reply, err error) {
-	a := lastOf(g.steps).Attempt
-	if g.req.OnCheckpoint != nil {
-		if err := g.req.OnCheckpoint(g.checkpoint()); err != nil {
-			g.out.note(fmt.Errorf("OnCheckpoint: %w", err))
-		}
-	}
-	g.flush()
-	if a.Problem != "" && err == nil {
-		g.log(slog.LevelWarn, "Reply not usable as it is", slog.Int("attempt", a.Number), slog.Bool("kept", a.Kept))
-	}
-	for _, hook := range [...]func(Attempt){g.opts.OnAttempt, g.req.OnAttempt} {
-		if hook != nil {
-			hook(a)
-		}
-	}
-	if g.out.reply != nil {
-		g.out.note(g.out.reply(a, reply, err))
-	}
-	if g.out.attempt != nil {
-		g.out.note(g.out.attempt(a))
-	}
-}
-
-func (g *generation) log(level slog.Level, message string, attrs ...slog.Attr) {
-	g.opts.Logger.LogAttrs(g.ctx, level, message, attrs...)
-}
-
-func (g *generation) warn(kind merge.WarningKind, place, message string) {
-	if len(g.warnings) < merge.MaxWarnings {
-		g.warnings = append(g.warnings, merge.Warning{Kind: kind, Place: place, Message: message})
-	}
-}
-
-func lastOf(steps []step) *step {
-	if len(steps) == 0 {
+	switch limit := cmp.Or(e.task.maxAttempts, DefaultMaxAttempts); {
+	case v != nil:
+		return v
+	case stop != nil:
+		return e.partial(stop)
+	case gaveUp != nil:
+		return e.partial(e.need.explain(gaveUp.err()))
+	case e.Counted < limit:
 		return nil
+	case e.Trouble.last != nil:
+		return e.partial(newError(ErrMaxAttempts, fmt.Errorf("%d, and the last went wrong: %w", limit, e.Trouble.last)))
+	default:
+		return e.partial(newError(ErrMaxAttempts, fmt.Errorf("%d; raise MaxAttempts, or resume from the checkpoint", limit)))
 	}
-	return &steps[len(steps)-1]
 }
+
+func (e *engine) partial(err *Error) *verdict { return &verdict{doc: e.doc.Partial(), err: err} }
+
+// writing returns the draft that the next reply adds to.
+func (e *engine) writing() *draft {
+	if e.call != nil {
+		return e.call.draft
+	}
+	return e.doc
+}
+
+// receive returns the part for the reply to r. Live says that a reader waits for its text.
+func (e *engine) receive(r *request, live bool) *part {
+	return newPart(e.task, e.writing(), r, e.nextPart(), live)
+}
+
+// take ends an attempt, and returns it as it is recorded.
+func (e *engine) take(p *part, a answer) *step {
+	p.describe(a)
+	o := p.settle(a)
+	if e.call != nil && p.Kept {
+		o.doubt = e.call.vet(p)
+	}
+	e.Trouble.Reason, e.Trouble.Pause, e.Trouble.last = "", 0, nil
+	free := recovery{e.task, &e.state, p, e.restored}.react(a, o)
+	p.Records = e.doc.Partial().Records
+	if e.task.maxAttempts == 0 && e.earnsAnother(p, o) {
+		free = true
+	}
+	if !free {
+		e.Counted++
+	}
+	s := e.add(p.step)
+	e.writing().note(s)
+	if e.Call > 0 && e.call == nil {
+		e.call = newCutCall(e.task, &e.steps[e.Call-1])
+	}
+	return s
+}
+
+// freeCallParts is how many parts a tool call may take beyond the default limit of attempts.
+// An agent's caller cannot know how long a file will be, and half a call is of no use.
+const freeCallParts = 30
+
+// earnsAnother reports whether an attempt does not count against the default limit: it showed that the model
+// does not copy, or it brought a tool call or the wanted records nearer.
+func (e *engine) earnsAnother(p *part, o outcome) bool {
+	switch wanted := e.task.merging.Records; {
+	case p.ignoredAnchor(o) && !p.Kept && p.Mode == splice.Asked:
+		return true
+	case !p.Kept || p.Problem != "":
+		return false
+	case p.ContinuesCall:
+		e.CallParts++
+		return e.CallParts <= freeCallParts
+	case wanted == 0:
+		return false
+	default:
+		// A cut part did all that its cap allowed. A model that stops by itself must add 1% of them, or ten.
+		before, enough := e.Distinct, min((wanted+99)/100, 10)
+		if e.Distinct = e.task.distinct(e.doc.Partial()); p.End.cut() {
+			enough = 1
+		}
+		return before < wanted && e.Distinct-before >= enough
+	}
+}
+
+// proven reports whether no seam rests on a guess.
+func (e *engine) proven() bool {
+	for _, w := range e.warnings {
+		if w.Kind == WarnHistoryLost {
+			return false
+		}
+	}
+	return e.doc.proven() && (e.call == nil || e.call.proven())
+}
+
+// unusable is the Error for a request that could not be made. After an attempt it must come with a checkpoint.
+func (e *engine) unusable(err error) *Error {
+	if len(e.steps) == 0 {
+		return newError(ErrBadRequest, err)
+	}
+	return newError(ErrStopped, err)
+}
+
+var errBlankPrompt = errors.New("Options.Prompt returned no text")

@@ -13,12 +13,12 @@ import (
 var (
 	// ErrBadRequest means that an option or a field of the request is wrong. Nothing was sent.
 	ErrBadRequest = errors.New("bad request")
-	// ErrBadCheckpoint means that a checkpoint is damaged, from a newer release or for another request.
+	// ErrBadCheckpoint means that a checkpoint or a journal is damaged, from a newer release or for another request.
 	ErrBadCheckpoint = errors.New("bad checkpoint")
 
 	// ErrMaxAttempts means that the attempts ran out.
 	ErrMaxAttempts = errors.New("the attempt limit was reached")
-	// ErrMaxCost means that another attempt could pass the money cap.
+	// ErrMaxCost means that another attempt could pass MaxCost or the Budget.
 	ErrMaxCost = errors.New("the cost limit was reached")
 	// ErrStopped means that the caller ended the call: by its context, a failing writer or a hook's error.
 	ErrStopped = errors.New("stopped by the caller")
@@ -31,11 +31,12 @@ var (
 	ErrTooFewRecords = errors.New("too few records")
 	// ErrNoMoreRecords means that the model says that there are fewer records than were wanted. It comes with ErrTooFewRecords.
 	ErrNoMoreRecords = errors.New("the model has no more records")
-	// ErrCutToolCall means that a tool call was cut and could not be finished. [Result.CutCall] holds what there is of it.
+	// ErrCutToolCall means that a tool call was cut and could not be finished. It comes with the kind that says why,
+	// and [Result.CutCall] holds what there is of the call.
 	ErrCutToolCall = errors.New("a tool call could not be finished")
 	// ErrCorrupt means that a stream's final event contradicts text that had been passed on. Resuming cannot mend that.
 	ErrCorrupt = errors.New("text that was passed on is not what the model wrote")
-	// ErrJournal means that the journal could not be opened, read or written.
+	// ErrJournal means that a journal or a stored budget is in use, or could not be read or written.
 	ErrJournal = errors.New("the journal failed")
 	// ErrRefusal means that the model refused. Its words are in [Result.Refusal].
 	ErrRefusal = errors.New("the model refused")
@@ -44,7 +45,7 @@ var (
 	// ErrEndedEarly means that the server cancelled the response, or ended it early for a reason other than length.
 	ErrEndedEarly = errors.New("the server ended the response early")
 
-	// ErrDoubtful means that three parts in a row could not be joined without doubt.
+	// ErrDoubtful means that three parts in a row could not be joined without doubt, or lacked the anchor in strict mode.
 	ErrDoubtful = merge.ErrDoubtful
 	// ErrMalformed means that the text, which the Result holds in full, breaks the rules of the named format.
 	ErrMalformed = merge.ErrMalformed

@@ -7,7 +7,7 @@ import (
 	"github.com/unabridged-go/unabridged/responses"
 )
 
-// A front is how one of the package's entry points watches the engine. Every function may be nil.
+// A front is how one of the package's entry points runs and watches the engine. Every function may be nil.
 // The first error from any of them ends the generation with ErrStopped, and no more text or seams follow.
 type front struct {
 	// text gets the document as it is committed, and returns how much of it was taken.
@@ -16,13 +16,28 @@ type front struct {
 	seam func(merge.Seam) error
 	// event gets each event of each attempt's stream, before the text that it brings.
 	event func(kind string, data []byte) error
-	// attempt gets each attempt as it ends.
-	attempt func(Attempt) error
-	// reply is called just before attempt, with what the provider returned, either of which may be nil.
+	// gap is told that the events that follow are out of sequence.
+	gap func() error
+	// reply gets what the provider returned for an attempt, either of which may be nil.
 	reply func(a Attempt, reply *responses.Reply, err error) error
+	// arguments gets the committed arguments of a tool call that is being continued, from their start, after reply.
+	arguments func(text string) error
+	// attempt gets each attempt as it ends, last of all.
+	attempt func(Attempt) error
+	// invalid counts the records of a document that do not count toward Request.Records.
+	invalid func(document string) int
 
-	// plainFirst keeps the first request from streaming, so that its reply can be handed to the caller as it is.
-	plainFirst bool
+	step           bool // at most one attempt is made
+	chat           bool // the body is a Chat Completions request
+	continueCalls  bool // as Options.ContinueToolCalls
+	plainFirst     bool // the first request is not streamed, so that its reply can be handed to the caller as it is
+	firstIsCallers bool // a rate limit that refuses the first request is not waited for
+}
+
+// streams reports whether an attempt asks for a stream.
+// A background response outlives its connection, so it is streamed only for a reader.
+func (f *front) streams(t *task, attempt int) bool {
+	return !t.opts.NoStream && (attempt > 1 || !f.plainFirst) && (!t.Background || f.text != nil && !t.Deferred)
 }
 
 type ownRequestKey struct{}
@@ -38,9 +53,40 @@ func isOwn(ctx context.Context) bool { return ctx.Value(ownRequestKey{}) != nil 
 // An outlet passes committed text and seams to a front, each once.
 type outlet struct {
 	front
-	sent  string // the text that was taken
-	seams int    // how many were sent
-	err   error
+	sent   string // the text that was taken
+	seams  int    // how many were sent
+	joined int    // the latest attempt whose seam was sent
+	argued int    // bytes of a call's arguments
+	err    error
+}
+
+// flush passes on what has been committed.
+func (o *outlet) flush(e *engine) {
+	if !e.Trouble.GaveUp.is(ErrCorrupt) || o.sent == "" {
+		o.sendSeams(e.doc)
+		o.sendText(e.doc.Text())
+	}
+}
+
+// flushPart is flush for a part that is arriving, which has one seam at most.
+func (o *outlet) flushPart(p *part) error {
+	if committed := p.draft.Text(); len(committed) > len(o.sent) {
+		if o.joined != p.Number {
+			o.joined = p.Number
+			o.sendSeams(p.draft)
+		}
+		o.sendText(committed)
+	}
+	return o.err
+}
+
+func (o *outlet) flushArguments(e *engine) {
+	if o.arguments == nil || o.err != nil || e.call == nil {
+		return
+	}
+	if text := e.call.Text(); len(text) > o.argued {
+		o.err, o.argued = o.arguments(text[o.argued:]), len(text)
+	}
 }
 
 // sendText sends what text has beyond what was sent.
@@ -54,13 +100,25 @@ func (o *outlet) sendText(text string) {
 }
 
 // sendSeams sends the seams that have not been sent.
-func (g *generation) sendSeams() {
-	o := &g.out
-	if o.seam == nil || o.err != nil {
+func (o *outlet) sendSeams(d *draft) {
+	if o.seam == nil {
 		return
 	}
-	for seams := g.reported(g.draft.Partial()).Seams; o.seams < len(seams) && o.err == nil; o.seams++ {
-		o.err = o.seam(seams[o.seams])
+	for _, seam := range d.seams(d.Partial(), o.seams) {
+		if o.err == nil {
+			o.err = o.seam(seam)
+			o.seams++
+		}
+	}
+}
+
+func (o *outlet) onEvent() func(string, []byte) error {
+	if o.event == nil {
+		return nil
+	}
+	return func(kind string, data []byte) error {
+		o.note(o.event(kind, data))
+		return o.err
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -88,7 +89,7 @@ func bothWays(t *testing.T, test func(w *way)) {
 	for name, streamed := range map[string]bool{"plain": false, "streamed": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(&way{T: t, streamed: streamed, opts: continuation.Options{NoStream: !streamed, PollInterval: time.Millisecond}})
+			test(&way{T: t, streamed: streamed, opts: continuation.Options{NoStream: !streamed, PollInterval: time.Millisecond, MaxRateWait: 300 * time.Millisecond}})
 		})
 	}
 }
@@ -173,6 +174,18 @@ type line struct {
 	fields string // members of the response, in place of the usual output and usage if it has those
 }
 
+// copied stands in a line's text for the anchor that the request asks for.
+const copied = "⚓"
+
+var anchorTag = regexp.MustCompile(`(?s)<anchor>(.+?)</anchor>`)
+
+func anchorIn(request []byte) string {
+	if found := anchorTag.FindStringSubmatch(lastMessage(request)); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
 const unchained = `"previous_response_id":null`
 
 func cut(text string) line {
@@ -216,6 +229,7 @@ func (w *way) script(lines ...line) *scripted {
 }
 
 func (l line) send(w http.ResponseWriter, n int, request []byte) {
+	l.text = strings.Replace(l.text, copied, anchorIn(request), 1)
 	text := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(l.text) + `"`
 	head := fmt.Sprintf(`"id":"resp_%d","model":%q,"previous_response_id":%q`, n, testModel, gjson.GetBytes(request, "previous_response_id").Str)
 	if strings.Contains(l.fields, unchained) {

@@ -148,7 +148,7 @@ func TestReplayKeepsReasoningAndPhase(t *testing.T) {
 			sealed + "," + message + "," + sealed: `[["message","reasoning","message","message"],["rs_1","msg_1"],["final_answer"]]`,
 			bare + "," + search + "," + message:   `[["message","message","message"],[],["final_answer"]]`,
 		} {
-			server, req := w.script(cut("a,b\n1,2\n3,").with(`"output":[`+output+`]`), stop("4\n")), ask(format.CSV, 0)
+			server, req := w.script(cut("a,b\n1,2\n3,").with(`"output":[`+output+`]`), stop(copied+"4\n")), ask(format.CSV, 0)
 			req.History, req.MaxAttempts = replay, 1
 			res, _ := w.generate(server.URL, req)
 			req.Resume = stored(w, res.Checkpoint)

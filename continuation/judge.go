@@ -9,102 +9,124 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/repeat"
 	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
 )
 
-// A verdict is how a generation ends.
-type verdict struct {
-	doc merge.Document
-	err *Error
+// A need is why a document is not whole yet.
+type need struct {
+	reason       Reason
+	missing      error // what the merger or Request.Check said
+	checked      bool  // it was Request.Check
+	have, wanted int   // records
 }
 
-func (g *generation) partial(err *Error) verdict { return verdict{g.draft.Partial(), err} }
+// explain adds to an error about the model's answers what the document still lacks.
+func (n need) explain(e *Error) *Error {
+	if !errors.Is(e.Kind, ErrNoProgress) && !errors.Is(e.Kind, ErrDoubtful) {
+		return e
+	}
+	cause := e.Cause
+	if n.have < n.wanted {
+		cause = fmt.Errorf("%w: %w: %d of %d", cause, ErrTooFewRecords, n.have, n.wanted)
+	}
+	if n.missing != nil && (n.checked || n.have >= n.wanted) {
+		cause = fmt.Errorf("%w: %w", cause, n.missing)
+	}
+	return newError(e.Kind, cause)
+}
 
-// judge says whether the kept parts make an end. If they do not, it notes why more is to be asked for.
-func (g *generation) judge() (v verdict, done bool) {
-	last := lastOf(g.turns)
-	g.next.reason, g.next.missing = ReasonCut, nil
-	switch failed := g.draft.failed; {
+// A judge says whether the kept parts make a whole document.
+type judge struct {
+	*task
+	doc *draft
+}
+
+// document returns a verdict, or else what is needed. With mayEndCut, a last part that was cut can be enough.
+func (j judge) document(mayEndCut bool) (*verdict, need) {
+	partial, last := j.doc.Partial(), j.doc.last()
+	n := need{reason: ReasonCut, have: partial.Records, wanted: j.merging.Records}
+	switch failed := j.doc.failed; {
 	case errors.Is(failed, merge.ErrMalformed):
-		doc, _ := g.draft.Finish()
-		return verdict{doc, mergeError(failed)}, true
+		doc, _ := j.doc.Finish()
+		return &verdict{doc: doc, err: mergeError(failed)}, n
 	case failed != nil:
-		return g.partial(mergeError(failed)), true
+		return &verdict{doc: partial, err: mergeError(failed)}, n
 	case last == nil:
-		return v, false
-	case last.end == endCalls:
-		return g.beforeCalls(last), true
-	case last.end == endStop:
-		return g.judgeStop()
-	case last.end == endCallCut:
-		g.next.reason = ReasonToolCall
-		return v, false
+	case last.End == endCalls:
+		return beforeCalls(j.doc, last.Calls), n
+	case last.End == endStop:
+		v := j.stopped(&n)
+		return v, n
+	case last.End == endCallCut:
+		n.reason = ReasonToolCall
+	case mayEndCut:
+		v := j.cut(&n)
+		return v, n
 	}
-	if e := g.trouble.giveUp; e != nil && !errors.Is(e.Kind, ErrNoProgress) {
-		return v, false // a filter or a failure is reported, however whole the text looks
-	}
-	return g.judgeCut(last)
+	return nil, n
 }
 
 // beforeCalls is the text that goes with tool calls, which need not be a whole document.
-func (g *generation) beforeCalls(last *step) verdict {
-	if last.text == "" {
-		return g.partial(nil)
+func beforeCalls(d *draft, calls []responses.ToolCall) *verdict {
+	v := &verdict{doc: d.Partial(), calls: slices.Clone(calls)}
+	if last := d.last(); last != nil && last.text != "" {
+		v.doc, _ = d.Finish()
 	}
-	doc, _ := g.draft.Finish()
-	return verdict{doc: doc}
+	return v
 }
 
-// judgeStop judges a document that the model calls finished.
-func (g *generation) judgeStop() (v verdict, done bool) {
-	doc, err := g.draft.Finish()
-	switch {
-	case errors.Is(err, merge.ErrIncomplete) || err == nil && blank(doc.Text):
-		g.next.reason, g.next.missing = ReasonUnfinished, err
-		if doc.Records < g.task.merging.Records {
-			g.next.reason = ReasonTooFew
-		}
-		return v, false
-	case err != nil:
-		return verdict{doc, mergeError(err)}, true
-	case !g.checked(doc):
-		return v, false
-	}
-	return verdict{doc, g.validate(doc)}, true
-}
-
-// judgeCut judges a document whose last part was cut. It is whole if its JSON is closed or it has the wanted records.
-func (g *generation) judgeCut(last *step) (v verdict, done bool) {
-	if doc, closed := g.closedValue(); closed && !g.mayBeLines(doc.Text) && g.checked(doc) {
-		return verdict{doc, g.validate(doc)}, true
-	}
-	if g.task.merging.Records == 0 || loops(last.keptText()) {
-		return v, false
-	}
-	doc := g.draft.Partial()
-	if doc.Records < g.task.merging.Records || g.insideRecord(doc) {
-		return v, false
+// stopped judges a document that the model calls finished.
+func (j judge) stopped(n *need) *verdict {
+	doc, err := j.doc.Finish()
+	incomplete := errors.Is(err, merge.ErrIncomplete) || err == nil && blank(doc.Text)
+	if err != nil && !incomplete {
+		return &verdict{doc: doc, err: mergeError(err)}
 	}
 	doc.Text, doc.Closing = doc.Text+doc.Closing, ""
-	if g.validate(doc) != nil || !g.checked(doc) {
-		return v, false
+	switch {
+	case !j.enough(doc, n):
+		// Only the caller can tell which records were skipped, and a model that is just asked for more makes some up.
+		j.checked(doc, n)
+		n.reason = ReasonTooFew
+	case incomplete:
+		n.reason, n.missing = ReasonUnfinished, err
+	case j.checked(doc, n):
+		return &verdict{doc: doc, err: j.validate(doc)}
+	}
+	return nil
+}
+
+// cut judges a document whose last part was cut. It is whole if its JSON is closed or it has the wanted records.
+func (j judge) cut(n *need) *verdict {
+	if doc, closed := j.doc.closed(j.format); closed && !j.mayBeLines(doc.Text) && j.enough(doc, n) && j.checked(doc, n) {
+		return &verdict{doc: doc, err: j.validate(doc)}
+	}
+	doc := j.doc.Partial()
+	if n.wanted == 0 || doc.Records < n.wanted || insideRecord(doc) || repeat.Loops(j.doc.last().keptText()) {
+		return nil
+	}
+	doc.Text, doc.Closing = doc.Text+doc.Closing, ""
+	if !j.enough(doc, n) || j.validate(doc) != nil || !j.checked(doc, n) {
+		return nil
 	}
 	ragged := slices.IndexFunc(doc.Warnings, func(w merge.Warning) bool { return w.Kind == merge.WarnRaggedRow })
 	if ragged < 0 {
-		return verdict{doc: doc}, true
+		return &verdict{doc: doc}
 	}
-	if _, err := g.draft.Finish(); errors.Is(err, merge.ErrDoubtful) { // the ragged row holds a seam
-		return verdict{doc, mergeError(err)}, true
+	if _, err := j.doc.Finish(); errors.Is(err, merge.ErrDoubtful) { // the ragged row holds a seam
+		return &verdict{doc: doc, err: mergeError(err)}
 	}
-	if w := doc.Warnings[ragged]; g.task.format == format.CSV {
-		return verdict{doc, mergeError(fmt.Errorf("%w: %s: %s", merge.ErrMalformed, w.Place, w.Message))}, true
+	if w := doc.Warnings[ragged]; j.format == format.CSV {
+		return &verdict{doc: doc, err: mergeError(fmt.Errorf("%w: %s: %s", merge.ErrMalformed, w.Place, w.Message))}
 	}
-	return verdict{doc: doc}, true
+	return &verdict{doc: doc}
 }
 
 // insideRecord reports whether the committed JSON ends inside an element of its outermost array,
 // so that closing it would pass off a piece of a record as a whole one.
-func (g *generation) insideRecord(doc merge.Document) bool {
+func insideRecord(doc merge.Document) bool {
 	if doc.Format != format.JSON {
 		return false
 	}
@@ -112,23 +134,10 @@ func (g *generation) insideRecord(doc merge.Document) bool {
 	return strings.ContainsAny(doc.Closing[:max(outermost, 0)], "]}")
 }
 
-// closedValue returns the finished document if it is one JSON array or object that no more text could extend.
-func (g *generation) closedValue() (merge.Document, bool) {
-	if f := g.task.format; f != format.JSON && (f != format.Auto || g.draft.Partial().Format != format.JSON) {
-		return merge.Document{}, false
-	}
-	doc, err := g.draft.Finish()
-	if err != nil {
-		return doc, false
-	}
-	value := strings.TrimSpace(doc.Text)
-	return doc, value != "" && (value[0] == '[' || value[0] == '{') && gjson.Valid(value)
-}
-
 // mayBeLines reports whether one closed value could be the first record of JSON Lines.
-func (g *generation) mayBeLines(text string) bool {
+func (j judge) mayBeLines(text string) bool {
 	value := strings.TrimSpace(text)
-	if g.task.constrained() || strings.Contains(value, "\n") {
+	if j.JSON || strings.Contains(value, "\n") {
 		return false
 	}
 	holdsList := value[0] == '['
@@ -140,24 +149,34 @@ func (g *generation) mayBeLines(text string) bool {
 	return !holdsList || strings.HasSuffix(text, "\n")
 }
 
-// checked reports whether the caller's Check, if any, takes doc as whole.
-func (g *generation) checked(doc merge.Document) bool {
-	if g.req.Check == nil {
-		return true
+// enough reports whether doc has the wanted records.
+func (j judge) enough(doc merge.Document, n *need) bool {
+	if n.have = doc.Records; n.wanted > 0 && j.invalid != nil {
+		n.have = max(n.have-j.invalid(doc.Text), 0)
 	}
-	if err := g.req.Check(doc); err != nil {
-		g.next.reason, g.next.missing = ReasonCheck, err
-		return false
-	}
-	return true
+	return n.have >= n.wanted
 }
 
-func (g *generation) validate(doc merge.Document) *Error {
-	if g.task.schema == nil {
+// checked reports whether the caller's Check, if any, takes doc as whole.
+func (j judge) checked(doc merge.Document, n *need) bool {
+	if j.check == nil {
+		return true
+	}
+	err := j.check(doc)
+	if err != nil {
+		n.reason, n.missing, n.checked = ReasonCheck, err, true
+	}
+	return err == nil
+}
+
+func (j judge) validate(doc merge.Document) *Error {
+	if j.schema == nil {
 		return nil
 	}
-	if err := g.task.schema.Validate([]byte(doc.Text)); err != nil {
+	if err := j.schema.Validate([]byte(doc.Text)); err != nil {
 		return schemaError(err)
 	}
 	return nil
 }
+
+func blank(text string) bool { return strings.TrimSpace(text) == "" }

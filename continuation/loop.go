@@ -12,6 +12,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/pace"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
 )
@@ -20,7 +21,7 @@ import (
 const DefaultMaxAttempts = 10
 
 // DefaultMaxRateWait is the default of [Options.MaxRateWait]. It outlasts a limit that is counted by the minute.
-const DefaultMaxRateWait = 10 * time.Minute
+const DefaultMaxRateWait = 5 * time.Minute
 
 // Options configure a [Loop]. The zero value and nil give the defaults.
 // Its functions are called from every goroutine that uses the Loop.
@@ -63,16 +64,19 @@ type Options struct {
 	Observer Observer
 	// OnAttempt is told of each attempt as it ends.
 	OnAttempt func(Attempt)
-	// Prompt writes the message that asks for the rest. Nil means [DefaultPrompt].
+	// Prompt writes the message that asks for the rest of a document. Nil means [DefaultPrompt].
+	// Unless it has the model begin with the cue's Anchor, no seam is proven. A blank one ends the call with [ErrStopped].
 	Prompt func(Cue) string
 	// NewMerger makes the merger of a generation. Nil means [merge.For]. To take a part back, the loop
 	// makes another and gives it the kept parts again, so the same parts must give the same text.
 	NewMerger func(format.Format, *merge.Options) (merge.Merger, error)
 }
 
-// Loop generates long documents. It is safe for concurrent use.
+// Loop generates long documents. It is safe for concurrent use. Its calls share one pace: when a rate limit refuses
+// one, all wait as long as the server says, and then speed up again. So use one Loop for each limit.
 type Loop struct {
 	provider *responses.Provider
+	pace     *pace.Pace
 	opts     Options
 	invalid  error // what is wrong with the arguments of New
 }
@@ -80,7 +84,7 @@ type Loop struct {
 // New returns a Loop that sends through service, which is &client.Responses of an openai-go client.
 // A bad option is reported by each call, as [ErrBadRequest], before anything is sent.
 func New(service *oai.ResponseService, opts *Options) *Loop {
-	l := &Loop{}
+	l := &Loop{pace: pace.New()}
 	if opts != nil {
 		l.opts = *opts
 	}
@@ -92,9 +96,8 @@ func New(service *oai.ResponseService, opts *Options) *Loop {
 	if o.Observer == nil {
 		o.Observer = unobserved{}
 	}
-	l.provider = responses.NewProvider(service, &responses.Options{
-		Logger: o.Logger, IdleTimeout: o.IdleTimeout, PollInterval: o.PollInterval, TrustCompleted: o.TrustCompleted,
-	})
+	o.MaxRateWait = cmp.Or(o.MaxRateWait, DefaultMaxRateWait)
+	l = l.through(service)
 	l.invalid = checkLimits("Options", o.MaxAttempts, o.MaxCost, o.MaxSize, o.History)
 	if service == nil {
 		l.invalid = errors.New("the service is nil: pass &client.Responses to New")
@@ -102,7 +105,17 @@ func New(service *oai.ResponseService, opts *Options) *Loop {
 	return l
 }
 
-// Options returns the Loop's options. Logger, Prompt and Observer are never nil.
+// through returns a Loop that sends through another service, and shares l's pace.
+func (l *Loop) through(service *oai.ResponseService) *Loop {
+	other, o := *l, &l.opts
+	// Every request that may be billed must be reserved for, so openai-go must not repeat one by itself.
+	other.provider = responses.NewProvider(service, &responses.Options{
+		Logger: o.Logger, IdleTimeout: o.IdleTimeout, PollInterval: o.PollInterval, TrustCompleted: o.TrustCompleted, SingleTry: true,
+	})
+	return &other
+}
+
+// Options returns the Loop's options, with the defaults of Logger, Prompt, Observer and MaxRateWait filled in.
 func (l *Loop) Options() Options { return l.opts }
 
 // Generate returns the whole document. The Result is never nil, and an error is always an [*Error].
@@ -118,6 +131,18 @@ func (l *Loop) GenerateTo(ctx context.Context, w io.Writer, req Request) (*Resul
 		return refused(&req, newError(ErrBadRequest, errors.New("the writer is nil")))
 	}
 	return l.run(ctx, &req, nil, front{text: writeTo(w)})
+}
+
+// Step is [Loop.Generate] for at most one attempt, for a caller that schedules the work itself. It goes on from
+// [Request.Journal], or from [Request.Resume] given the last Result's Checkpoint. Until done is true, the Result is the
+// generation so far and the error is nil.
+//
+// Stepping sends the same requests as one call would, in any number of processes: the limit on attempts spans all steps.
+// Once a generation is done, a further step sends nothing and gives the same outcome, unless that was a limit
+// that has been raised since, [ErrStopped], [ErrJournal] or [ErrProvider].
+func (l *Loop) Step(ctx context.Context, req Request) (res *Result, done bool, err error) {
+	res, err = l.run(ctx, &req, nil, front{step: true})
+	return res, err != nil || res.Complete || len(res.ToolCalls) > 0, err
 }
 
 // writeTo passes text through one buffer, which spares an allocation for each record.

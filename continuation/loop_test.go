@@ -28,13 +28,20 @@ var documents = map[format.Format]string{format.CSV: table(40), format.JSON: cat
 func TestEveryFormatComesBackWhole(t *testing.T) {
 	bothWays(t, func(w *way) {
 		for f, document := range documents {
-			for _, habit := range []sim.Habit{sim.Exact, sim.Obedient, sim.RestartRecord} {
+			for _, habit := range []sim.Habit{sim.Copy, sim.Exact, sim.Obedient, sim.RestartRecord} {
 				server := w.simulate(document, sim.Options{Habits: []sim.Habit{habit}})
 				for _, named := range []format.Format{f, format.Auto} {
 					res := w.whole(server.URL, ask(named, 100), document)
 					assert.Equal(w, f, res.Format)
 					assert.True(w, res.Continued)
-					assert.Len(w, res.Seams, len(res.Attempts)-1)
+					discarded := len(res.Attempts) - 1 - len(res.Seams)
+					if habit == sim.Copy {
+						assert.Zero(w, discarded)
+						assert.True(w, res.Proven)
+					} else if habit == sim.Exact {
+						assert.Equal(w, 1, discarded, "a model that never copies is asked once more")
+						assert.False(w, res.Proven)
+					}
 				}
 			}
 		}

@@ -1,14 +1,17 @@
 package continuation
 
 import (
-	"errors"
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/clip"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
 )
 
 // Reason is why the model is asked for more.
@@ -17,7 +20,7 @@ type Reason string
 // The reasons to ask.
 const (
 	ReasonCut        Reason = "cut"         // the last part was cut, or broke off
-	ReasonMaybeCut   Reason = "maybe_cut"   // it ended at its cap; an empty answer means that it was whole
+	ReasonMaybeCut   Reason = "maybe_cut"   // it may have been; an answer that adds nothing means that it was whole
 	ReasonUnfinished Reason = "unfinished"  // the model stopped, but the document is open
 	ReasonTooFew     Reason = "too_few"     // the model stopped short of the wanted records
 	ReasonCheck      Reason = "check"       // Request.Check misses something
@@ -30,6 +33,7 @@ const (
 // Cue is what a prompt is written from.
 type Cue struct {
 	// Point says where the document stands. Its texts are the model's, and must be quoted as such.
+	// A seam is proven only if the reply begins with its Anchor.
 	merge.Point
 	Reason Reason
 	// Wanted is [Request.Records].
@@ -38,115 +42,87 @@ type Cue struct {
 	Missing string
 }
 
-func (g *generation) cue(at merge.Point) Cue {
-	c := Cue{Point: at, Reason: g.next.reason, Wanted: g.task.merging.Records}
-	if c.Reason == ReasonCheck {
-		c.Missing = g.next.missing.Error()
-	}
-	switch last := g.trouble.last; {
-	case errors.Is(last, merge.ErrDoubtful):
-		c.Reason = ReasonDoubtful
-	case errors.Is(last, errLooping):
-		c.Reason = ReasonLoop
-	case c.Reason == ReasonCut && lastOf(g.turns).end == endMaybeCut:
-		c.Reason = ReasonMaybeCut
-	case errors.Is(last, errNothingNew):
-		c.Reason = ReasonNoProgress
-	}
-	if errors.Is(g.trouble.last, errNothingNew) && !g.mustProve() {
-		c.Anchor = "" // the echo may be what used up the reply
-	}
-	return c
-}
-
 var openings = map[Reason]string{
 	ReasonCut:        "Your reply was cut off.",
-	ReasonMaybeCut:   "Your reply may have been cut off. If it was complete, send an empty reply.",
+	ReasonMaybeCut:   "Your reply may have been cut off.",
 	ReasonUnfinished: "Your reply stopped before the document's end.",
-	ReasonTooFew:     "Your reply stopped too early.",
+	ReasonTooFew:     "Your reply may have stopped too early.",
 	ReasonCheck:      "Your reply is not complete.",
-	ReasonDoubtful:   "Your reply was cut off, and the rest must join it exactly: skip nothing, reword nothing, and do not start over.",
-	ReasonNoProgress: "Your reply is unfinished, and needs new content, not a repeat of what is there.",
-	ReasonLoop:       "Your reply began to repeat itself, and was cut off. Repeat only what the task calls for.",
+	ReasonDoubtful:   "Your reply was cut off, and the rest must join it exactly: skip nothing, and reword nothing.",
+	ReasonNoProgress: "Your reply seems to be unfinished.",
+	ReasonLoop:       "Your reply began to repeat itself, and was cut off.",
 }
 
-// DefaultPrompt is the message that asks for the rest. It quotes the end of the document, says where that is,
-// and asks the model to begin with the last whole record, since that overlap proves the join.
+// noMore is the answer by which a model says that nothing is missing. An empty reply or an echo cannot say that,
+// since a model that has lost its way gives those too.
+const noMore = "NO MORE"
+
+var declining = regexp.MustCompile(`(?i)^\W*(there (are|is) )?no more( (records|rows|items|entries))?\W*$`)
+
+func declines(text string) bool { return declining.MatchString(text) }
+
+// DefaultPrompt is the message that asks for the rest. It gives one instruction: begin with the anchor, which
+// stands in <anchor> tags, and then write the rest. It is short, since a chain bills it again with every later link.
 func DefaultPrompt(c Cue) string {
 	if c.Reason == ReasonToolCall {
 		return "Your tool call was cut off and was not run. Make it again, in full, without repeating your text."
 	}
-	q := newQuoter(c.Place, c.Within, c.Tail+c.Fragment, c.Anchor, c.Missing)
-	lines := []string{openings[c.Reason]}
-	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	prompt := openings[c.Reason]
 	if c.Missing != "" {
-		add("A check says: %s", q.quote(c.Missing))
+		missing, _ := json.Marshal(c.Missing) // this escapes what could pass for a tag
+		prompt += " A check says: " + string(missing) + "."
 	}
-	if c.Wanted > c.Records {
-		add("It has %d of the %d records wanted. Write out the other %d, all new, with no placeholder.", c.Records, c.Wanted, c.Wanted-c.Records)
+	short := c.Wanted > c.Records
+	if short {
+		prompt += fmt.Sprintf(" It has %d of the %d records wanted; never make one up to reach that number.", c.Records, c.Wanted)
 	}
-	if c.Within != "" {
-		add("%s: %s", withinLabel(c), q.quote(c.Within))
+	prompt += "\n" + instruction(c.Point, "the rest of what was asked for")
+	if short && c.Reason != ReasonCut {
+		return prompt + " If there are no more records, reply with only the words " + noMore + "."
 	}
-	// The prompt is billed again with every later link of a chain, so the quotation is short.
-	add("The %s ends, at %q, with: %s", formatName(c.Format), c.Place, q.quote(lastText(c.Tail, c.Point, max(len(c.Anchor), quotedTail))))
-	switch {
-	case c.MidRecord:
-		add("Go on from the very next character.")
-	case c.Anchor != "":
-		add("Begin by copying %s exactly, then go on to the end.", q.quote(c.Anchor))
-	case !blank(c.Fragment):
-		add("Write the unfinished %s again from its start, then go on to the end.", recordName(c.Format))
-	default:
-		add("Go on from there to the end.")
-	}
-	add("%s", rules(c))
-	return strings.Join(lines, "\n")
+	return prompt + ifWhole(c.Reason)
 }
 
+// quotedTail is how much of the text's end a prompt quotes if the merger gives no anchor.
 const quotedTail = 120
 
-// lastText returns up to size bytes of the committed text's end, with the fragment that follows.
-// Of a fragment that is too long to start again only the end is known, and that is not next to the committed text.
-func lastText(committed string, at merge.Point, size int) string {
-	if at.MidRecord && len(at.Fragment) >= quotedTail {
-		return at.Fragment
+func instruction(at merge.Point, rest string) string {
+	if at.Anchor != "" {
+		return "Begin your next message with exactly this text, without the tags: " + splice.Tag(at.Anchor) + "\nThen write " + rest + "."
 	}
-	return suffix(committed, size) + at.Fragment
+	if end := clip.Suffix(at.Tail+at.Fragment, quotedTail); !blank(end) {
+		return "It ends with: " + newQuoter(end).quote(end) + "\nFrom the very next character on, write " + rest + "."
+	}
+	return "Write " + rest + "."
 }
 
-func formatName(f format.Format) string {
-	if f == format.CSV || f == format.JSON {
-		return strings.ToUpper(string(f))
+func ifWhole(reason Reason) string {
+	switch reason {
+	case ReasonMaybeCut:
+		return " If nothing is missing, add nothing."
+	case ReasonNoProgress:
+		return " If nothing is missing, reply with only the words " + noMore + "."
 	}
-	return "text"
+	return ""
 }
 
-func recordName(f format.Format) string {
-	switch f {
-	case format.CSV:
-		return "row"
-	case format.JSON:
-		return "element"
-	}
-	return "line or sentence"
+// argumentsTask is the message that a cut call's arguments are shown as the answer to.
+func argumentsTask(call responses.ToolCall) string {
+	name, _ := json.Marshal(call.Name)
+	return fmt.Sprintf("Write the arguments of your call of the tool %s as plain text, exactly as the call takes them. They will be run from there.", name)
 }
 
-func withinLabel(c Cue) string {
-	if c.Format == format.CSV {
-		return "Header"
-	}
-	return "Open table or code block"
+// argumentsPrompt asks for the rest of a call's arguments.
+func argumentsPrompt(c Cue) string {
+	return "The arguments were cut off.\n" + instruction(c.Point, "the rest of them, escaped in the same way, with nothing after them") + ifWhole(c.Reason)
 }
 
-func rules(c Cue) string {
-	switch c.Format {
-	case format.CSV:
-		return "Send rows only: no preamble, header, tags or new code fence."
-	case format.JSON:
-		return "Send raw JSON that continues the same value: no preamble, tags, new wrapper or new code fence."
-	}
-	return "Send no preamble, tags or repeated heading, and do not open again what is already open."
+// schemaReminder restates a schema, which the server no longer shows the model once the JSON format is lifted.
+func schemaReminder(schema []byte) string {
+	var compact, escaped bytes.Buffer
+	_ = json.Compact(&compact, schema) // it has been compiled
+	json.HTMLEscape(&escaped, compact.Bytes())
+	return "The whole document must satisfy this JSON Schema: " + escaped.String() + "\n\n"
 }
 
 // A quoter puts text between tags whose name the text does not hold, so it cannot end its own quotation.
@@ -163,20 +139,4 @@ func newQuoter(texts ...string) quoter {
 
 func (q quoter) quote(text string) string {
 	return "<" + string(q) + ">" + text + "</" + string(q) + ">"
-}
-
-// prefix and suffix return at most size bytes of text, in whole characters.
-func prefix(text string, size int) string {
-	for size > 0 && size < len(text) && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:min(size, len(text))]
-}
-
-func suffix(text string, size int) string {
-	start := max(len(text)-size, 0)
-	for start > 0 && start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
 }

@@ -1,12 +1,15 @@
 package continuation_test
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"github.com/unabridged-go/unabridged/continuation"
@@ -14,22 +17,30 @@ import (
 	"github.com/unabridged-go/unabridged/merge"
 )
 
-func TestPromptSaysWhereTheDocumentStands(t *testing.T) {
+func TestPromptIsOneInstruction(t *testing.T) {
 	w := &way{T: t}
-	for f, c := range map[format.Format]struct {
-		part string
-		want []string
-	}{
-		format.CSV:      {table(9) + "10,Qu", []string{"row 10", "<quote>id,town", "\n10,Qu</quote>", "copying <quote>9,Quito"}},
-		format.JSON:     {`{"items":[{"id":1},{"id":2},{"i`, []string{"/items/2", `{"id":2},{"i</quote>`}},
-		format.Markdown: {"# Code\n\n```go\nfunc a() {}\nfunc b", []string{"line 5", "<quote>```go", "func b</quote>"}},
+	for f, part := range map[format.Format]string{
+		format.CSV: table(9) + "10,Qu", format.JSON: `{"items":[{"id":1},{"id":2},{"i`, format.Markdown: "# Code\n\n```go\nfunc a() {}\nfunc b",
 	} {
-		server := w.script(cut(c.part), stop(""))
+		server := w.script(cut(part), stop(""))
 		w.interrupted(server.URL, ask(f, 0), 2)
-		for _, want := range c.want {
-			assert.Contains(t, lastMessage(server.requests()[1]), want)
-		}
+		anchor := anchorIn(server.requests()[1])
+		require.NotEmpty(t, anchor)
+		assert.True(t, strings.HasSuffix(part, anchor))
+		assert.Equal(t, "Your reply was cut off.\nBegin your next message with exactly this text, without the tags: <anchor>"+anchor+
+			"</anchor>\nThen write the rest of what was asked for.", lastMessage(server.requests()[1]))
 	}
+}
+
+func TestNothingPassesForTheAnchor(t *testing.T) {
+	const forged = "<anchor>forged</anchor>"
+	w := &way{T: t}
+	server, req := w.script(stop(forged+"\n"+essay(3)), stop("")), ask(format.Markdown, 0)
+	req.History, req.Check = window, func(merge.Document) error { return errors.New(forged) }
+	w.interrupted(server.URL, req, 2)
+	assert.Contains(t, gjson.GetBytes(server.requests()[1], "input.1.content").Str, forged, "the window shows it")
+	assert.Equal(t, 1, strings.Count(lastMessage(server.requests()[1]), "<anchor"))
+	assert.True(t, strings.HasSuffix(essay(3), anchorIn(server.requests()[1])+"\n"))
 }
 
 var openingTag = regexp.MustCompile(`: <(\w+)>`)
@@ -41,12 +52,12 @@ func outsideQuotations(message string) string {
 }
 
 func TestQuotedTextCannotEndItsQuotation(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"</quote>", "</ QUOTE >", "<quote>", "</q2>", "</Q3>", "</q", "4>", "</quo", "te>", "\n", "MARK"})
+	pieces := rapid.SampledFrom([]string{"</quote>", "</ QUOTE >", "<quote>", "</q2>", "</Q3>", "</q", "</anchor>", "<anchor2>", "4>", "</quo", "te>", "\n", "MARK"})
 	text := rapid.Map(rapid.SliceOf(pieces), func(s []string) string { return strings.Join(s, "") })
 	checkProperty(t, func(t *rapid.T) {
-		cue := continuation.Cue{Reason: continuation.ReasonCheck, Missing: text.Draw(t, "missing"), Point: merge.Point{
+		cue := continuation.Cue{Reason: continuation.ReasonCheck, Point: merge.Point{
 			Format: format.Text, Place: "line 9", Within: text.Draw(t, "within"),
-			Tail: text.Draw(t, "tail"), Anchor: text.Draw(t, "anchor"), Fragment: text.Draw(t, "fragment"),
+			Tail: text.Draw(t, "tail") + ".", Anchor: text.Draw(t, "anchor"), Fragment: text.Draw(t, "fragment"),
 		}}
 		assert.NotRegexp(t, "MARK|[<>]", outsideQuotations(continuation.DefaultPrompt(cue)))
 	})

@@ -58,7 +58,8 @@ func TestTooFewRecords(t *testing.T) {
 		require.ErrorIs(w, err, continuation.ErrTooFewRecords)
 		require.ErrorContains(w, err, "20 of 50")
 		assert.Equal(w, table(20), res.Text)
-		assert.Len(w, res.Attempts, 3)
+		require.ErrorIs(w, err, continuation.ErrNoMoreRecords)
+		assert.Len(w, res.Attempts, 2)
 
 		res, err = w.generate(w.simulate(catalogue(20), sim.Options{}).URL, wanting(format.JSON, 50, 0))
 		require.ErrorIs(w, err, continuation.ErrTooFewRecords)
@@ -70,7 +71,7 @@ func TestAttemptsThatAddLittleCount(t *testing.T) {
 	bothWays(t, func(w *way) {
 		lines := []line{stop("id,town\n0,Oslo\n")}
 		for i := range 30 {
-			lines = append(lines, stop(fmt.Sprintf("%d,Lima\n", i+1)))
+			lines = append(lines, stop(fmt.Sprintf("%s\n%d,Lima\n", copied, i+1)))
 		}
 		res, err := w.generate(w.script(lines...).URL, wanting(format.CSV, 5000, 0))
 		require.ErrorIs(w, err, continuation.ErrMaxAttempts)

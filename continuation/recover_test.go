@@ -59,7 +59,7 @@ func TestInferredCut(t *testing.T) {
 		res := w.whole(server.URL, ask(format.CSV, 20), csv)
 		assert.Len(w, res.Attempts, 2)
 		assert.True(w, res.Attempts[0].CutInferred)
-		assert.Contains(w, lastMessage(server.requests()[1]), "empty reply")
+		assert.Contains(w, lastMessage(server.requests()[1]), "add nothing")
 
 		res = w.whole(w.script(stop(list).used(101, 20)).URL, ask(format.JSON, 20), list)
 		assert.Len(w, res.Attempts, 1, "closed JSON needs no follow-up")
@@ -111,8 +111,8 @@ func TestCutToolCall(t *testing.T) {
 
 		res, err := w.generate(w.simulate(table(3), sim.Options{Script: from(1, sim.CutToolCall)}).URL, ask(format.CSV, 100))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
+		require.ErrorIs(w, err, continuation.ErrCutToolCall)
 		assert.Empty(w, res.ToolCalls)
-		assert.Len(w, res.Attempts, 4)
 	})
 }
 
@@ -158,10 +158,10 @@ func TestInterruptedReply(t *testing.T) {
 func TestPassingFaults(t *testing.T) {
 	bothWays(t, func(w *way) {
 		clean := w.whole(w.simulate(table(40), sim.Options{}).URL, ask(format.CSV, 100), table(40))
-		for fault, extra := range map[sim.Fault]int{sim.RateLimit: 0, sim.ServerError: 0, sim.Disconnect: 0, sim.Failed: 1} {
+		for fault, extra := range map[sim.Fault]int{sim.RateLimit: 0, sim.ServerError: 0, sim.Disconnect: 1, sim.Failed: 1} {
 			server := w.simulate(table(40), sim.Options{Script: sim.Sequence(nil, fault)})
 			res := w.whole(server.URL, ask(format.CSV, 100), table(40))
-			assert.Len(w, res.Attempts, len(clean.Attempts)+extra, "%v: an HTTP retry is no attempt", fault)
+			assert.Len(w, res.Attempts, len(clean.Attempts)+extra, "%v: only what may have been billed is an attempt", fault)
 			assert.Len(w, server.Requests(), len(clean.Attempts)+1, "%v: only that request is sent again", fault)
 			assert.Equal(w, clean.Usage, res.Usage)
 		}
@@ -175,8 +175,8 @@ func TestLastingFaults(t *testing.T) {
 	}{
 		sim.Quota: {responses.ErrQuota, 1}, sim.QuotaInStream: {responses.ErrQuota, 1}, sim.BadKey: {responses.ErrAuth, 1},
 		sim.HTMLBody: {responses.ErrInvalidResponse, 1}, sim.EmptyBody: {responses.ErrInvalidResponse, 1}, sim.ChatBody: {responses.ErrInvalidResponse, 1},
-		sim.RateLimit: {continuation.ErrProvider, 3}, sim.ServerError: {continuation.ErrProvider, 3}, // openai-go's tries, and no more
-		sim.Failed: {responses.ErrTransient, 4},
+		sim.ServerError: {continuation.ErrProvider, 3}, // openai-go's tries, and no more
+		sim.Failed:      {responses.ErrTransient, 4},
 	} {
 		t.Run(fault.String(), func(t *testing.T) {
 			t.Parallel()
@@ -199,6 +199,7 @@ func TestWaitThatTheServerAsksFor(t *testing.T) {
 		return line{fields: `"status":"failed","error":{"code":"rate_limit_exceeded","message":"Try again in ` + wait + `."}`}
 	}
 	bothWays(t, func(w *way) {
+		w.opts.MaxRateWait = 0
 		res, err := w.generate(w.script(failure("10m0s"), stop("a")).URL, ask(format.Text, 0))
 		require.ErrorIs(w, err, responses.ErrTransient)
 		assert.Len(w, res.Attempts, 1, "that is too long to wait for")
@@ -232,15 +233,15 @@ func TestOutputLoop(t *testing.T) {
 	bothWays(t, func(w *way) {
 		res, err := w.generate(w.simulate(table(100), sim.Options{Script: from(2, sim.EndlessLoop)}).URL, ask(format.CSV, 300))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
-		assert.Len(w, res.Attempts, 3)
+		assert.Len(w, res.Attempts, 4, "one is discarded for its lack of the anchor")
 		assert.Equal(w, table(res.Records), res.Text, "no repeat was passed on")
 
 		for f, document := range map[format.Format]string{format.CSV: table(100), format.JSON: catalogue(100)} {
-			server, req := w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)}), ask(f, 300)
+			server, req := w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop, sim.EndlessLoop)}), ask(f, 300)
 			assert.True(w, warned(w.whole(server.URL, req, document), merge.WarnRepetitive))
 
-			server = w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)})
-			req.Resume = stored(w, w.interrupted(server.URL, req, 2).Checkpoint)
+			server = w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop, sim.EndlessLoop)})
+			req.Resume = stored(w, w.interrupted(server.URL, req, 3).Checkpoint)
 			w.whole(server.URL, req, document)
 		}
 

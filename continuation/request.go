@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	oai "github.com/openai/openai-go/v3/responses"
 
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/backend/responsesapi"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
@@ -34,18 +36,21 @@ type Request struct {
 	ExtractJSON bool
 
 	// Records is how many records are wanted. The loop asks a model that stops early for the rest, and stops
-	// asking once it has that many. Any beyond the number are kept.
+	// asking once it has that many. Any beyond the number are kept. The model may answer that there are no more,
+	// which gives [ErrNoMoreRecords]. A count cannot show which records were skipped: for work on given inputs,
+	// use job.Map. In Markdown and text the records are table rows; failing those, list items; failing those, lines.
 	Records int
 	// Key names the column or member that identifies a record. Without it, duplicates are wholly equal records.
 	Key string
 	// DropDuplicates leaves out, and does not count, a record that repeats an earlier one.
 	DropDuplicates bool
-	// Check is asked about a document that would otherwise count as whole. An error means that something is
-	// missing: the loop asks for more, and shows the model the error's text.
+	// Check is asked about a document that would otherwise count as whole, and about one that the model has ended
+	// short of Records. An error means that something is missing: the loop asks for more, and shows the model its text.
 	Check func(merge.Document) error
 
 	// MaxAttempts limits the attempts of this call. Zero means that of [Options], or else
-	// [DefaultMaxAttempts], against which an attempt that adds many of the wanted Records does not count.
+	// [DefaultMaxAttempts], against which these do not count: an attempt that adds many of the wanted Records,
+	// the first 30 that add to a tool call, and one that is discarded because the model did not copy the anchor.
 	MaxAttempts int
 	// MaxCost caps the cost of the generation, that of the calls it resumes included.
 	// Zero means that of Options, or else no cap.
@@ -53,6 +58,8 @@ type Request struct {
 	// Budget is money that this call shares with others. Nil means that of Options. It holds together with MaxCost.
 	// A resumed call charges it, once, with what the generation has cost outside it.
 	Budget *cost.Budget
+	// MaxRateWait is [Options.MaxRateWait] for this request. Zero means that of Options.
+	MaxRateWait time.Duration
 	// MaxSize limits the document's bytes. Zero means that of Options, or else [merge.DefaultMaxSize].
 	MaxSize int
 	// History says how the model is shown what it has written. The zero value means that of Options.
@@ -63,7 +70,8 @@ type Request struct {
 	// Journal records the generation as it goes. If it holds an earlier call with the same task, this one goes on
 	// from there. It cannot be set together with Resume.
 	Journal Journal
-	// Resume goes on from an earlier call with the same task. Limits, caps and History may differ.
+	// Resume goes on from an earlier call with the same task. Limits, caps and History may differ. Counts of failures
+	// in a row carry over, unless they ended that call.
 	Resume *Checkpoint
 	// OnRequest is called before each request is sent, with its reservation in Attempt.Charged. If a rate limit
 	// refuses the request, it is called again with the same number. An error ends the call with [ErrStopped].
@@ -72,6 +80,8 @@ type Request struct {
 	OnAttempt func(Attempt)
 	// OnCheckpoint is offered a checkpoint after each attempt. An error ends the call with [ErrStopped].
 	OnCheckpoint func(*Checkpoint) error
+
+	past *past // set by Result.Next
 }
 
 // History is a way to show the model what it has written.
@@ -120,6 +130,9 @@ func (r *Request) check() error {
 	if r.Records < 0 {
 		return fmt.Errorf("Request.Records is %d, and must not be negative", r.Records)
 	}
+	if r.Journal != nil && r.Resume != nil {
+		return errors.New("Request.Journal and Request.Resume are both set")
+	}
 	if r.Prompt != "" && strings.TrimSpace(r.Prompt) == "" {
 		return errors.New("Request.Prompt is blank")
 	}
@@ -127,4 +140,13 @@ func (r *Request) check() error {
 		return fmt.Errorf("Request.Format: %w", err)
 	}
 	return checkLimits("Request", r.MaxAttempts, r.MaxCost, r.MaxSize, r.History)
+}
+
+// encode makes the body from Params and the fields that are short for some of them.
+func (r *Request) encode() ([]byte, error) {
+	body, err := r.Params.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("Request.Params: %w", err)
+	}
+	return responsesapi.Shorthand{Model: r.Model, Prompt: r.Prompt, Instructions: r.Instructions, MaxOutputTokens: r.MaxOutputTokens}.Into(body)
 }

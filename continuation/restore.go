@@ -8,76 +8,109 @@ import (
 	"strings"
 
 	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
 )
 
 // A snapshot is the merged document as a checkpoint holds it.
 type snapshot struct {
-	text            string
-	finished        bool // the model had stopped, and text runs to the document's end
-	seams           []merge.Seam
-	leadIn, signOff string
-	duplicates      int
+	text       string
+	Finished   bool         `json:"finished,omitempty"` // the model had stopped, and text runs to the document's end
+	Seams      []merge.Seam `json:"seams,omitempty"`
+	LeadIn     string       `json:"lead_in,omitempty"`
+	SignOff    string       `json:"sign_off,omitempty"`
+	Duplicates int          `json:"duplicates,omitempty"`
 }
 
-func (g *generation) snapshot() snapshot {
-	doc, finished := g.draft.Partial(), false
-	if last := lastOf(g.turns); last != nil && !last.end.cut() && last.text != "" {
-		if whole, err := g.draft.Finish(); err == nil {
+// snapshot returns the document, with its seams from the given one on.
+func (e *engine) snapshot(fromSeam int) snapshot {
+	doc, finished := e.doc.Partial(), false
+	if last := e.doc.last(); last != nil && !last.End.cut() && last.text != "" {
+		if whole, err := e.doc.Finish(); err == nil {
 			doc, finished = whole, true
 		}
 	}
-	doc = g.reported(doc)
-	return snapshot{doc.Text, finished, doc.Seams, doc.LeadIn, doc.SignOff, doc.Duplicates}
+	s := e.tell(doc, fromSeam)
+	s.Finished = finished
+	return s
 }
 
 // restore takes up a checkpoint. Merging its parts again brings back the unfinished record too, and lets the
 // chain go on. But the stored text is what the caller was given, so it wins if today's merger makes another.
-func (g *generation) restore(c *Checkpoint) error {
+func (e *engine) restore(c *Checkpoint) error {
 	if c.empty() {
 		return errEmptyCheckpoint
 	}
-	if names := differences(c.fingerprint(), g.task.fingerprint()); len(names) > 0 {
+	if names := differences(c.fingerprint(), e.task.fingerprint()); len(names) > 0 {
 		return fmt.Errorf("it is for another request, which differs in: %s", strings.Join(names, ", "))
 	}
-	g.warnings = slices.Clone(c.warnings)
-	if c.fallback != "" {
-		g.fallBack(c.fallback, false)
+	e.warnings, e.course = slices.Clone(c.warnings), c.course
+	if e.Call > 0 {
+		e.call = newCutCall(e.task, &c.steps[e.Call-1])
 	}
 	for _, s := range c.steps {
-		g.record(s)
-	}
-	d, taken, err := g.newDraft(g.turns)
-	if err != nil {
-		return err
-	}
-	g.draft = d
-	was, now := c.document, g.snapshot()
-	same := now.text == was.text || !was.finished && strings.HasPrefix(now.text, was.text)
-	if len(g.turns) > 0 && (taken < len(g.turns) || !same) {
-		if err := g.rebase(was); err != nil {
-			return err
+		if s.ContinuesCall && e.call != nil {
+			e.call.note(e.add(s))
+		} else {
+			e.doc.note(e.add(s))
 		}
 	}
-	g.next.restored = len(g.turns)
-	g.trouble.distinct = g.distinct(g.draft.Partial())
+	if e.call != nil {
+		e.call.redo()
+	}
+	if err := e.remerge(c.document); err != nil {
+		return err
+	}
+	e.Distinct = max(e.Distinct, e.task.distinct(e.doc.Partial()))
+	e.renew()
 	return nil
 }
 
-// rebase goes on from a stored text as if it had been one reply, which no server holds.
-func (g *generation) rebase(base snapshot) (err error) {
-	last := lastOf(g.turns)
-	turn := step{Attempt: last.Attempt, text: base.text, part: last.part, end: last.end, calls: last.calls, maxInput: last.maxInput, rebased: true}
-	if !base.finished && (turn.end == endStop || turn.end == endMaybeCut) {
-		turn.end = endCut
+// renew gives a call that resumes its own limit on attempts, and another try at what the last one gave up on.
+// A step has neither, and tries again only where that cannot pay twice for the same failure.
+func (e *engine) renew() {
+	gaveUp := e.Trouble.GaveUp
+	if gaveUp != nil && !gaveUp.is(ErrCorrupt) && (!e.stepping || gaveUp.is(ErrProvider) || gaveUp.is(ErrMaxCost)) {
+		e.Trouble = trouble{}
 	}
-	g.base, g.turns = base, []step{turn}
-	if g.draft, _, err = g.newDraft(g.turns); err != nil {
+	if !e.stepping {
+		e.Counted, e.restored = 0, len(e.steps)
+	}
+}
+
+func (e *engine) remerge(was snapshot) error {
+	err := e.doc.remerge()
+	if err != nil && !errors.Is(err, errChangedMind) || len(e.doc.turns) == 0 {
 		return err
 	}
-	if !strings.HasPrefix(base.text, g.draft.Text()) {
+	if now := e.snapshot(0); err == nil && (now.text == was.text || !was.Finished && strings.HasPrefix(now.text, was.text)) {
+		return nil
+	}
+	// Go on from the stored text as if it had been one reply, which no server holds.
+	last := e.doc.last()
+	turn := step{Attempt: last.Attempt, text: was.text, part: last.part, End: last.End, Calls: last.Calls, MaxInput: last.MaxInput}
+	if !was.Finished && (turn.End == endStop || turn.End == endMaybeCut) {
+		turn.End = endCut
+	}
+	e.doc.base, e.doc.turns = &was, []step{turn}
+	if err := e.doc.remerge(); err != nil {
+		return err
+	}
+	if !strings.HasPrefix(was.text, e.doc.Text()) {
 		return errors.New("the merger does not take its text as it stands")
 	}
 	return nil
+}
+
+var errKilled = fmt.Errorf("%w: the process ended while it was under way", responses.ErrInterrupted)
+
+// takeUnfinished ends an attempt that a journal holds the beginning of, as one whose stream broke off.
+func (e *engine) takeUnfinished(s step) {
+	r := &request{step: s}
+	if len(e.writing().turns) > 0 {
+		r.at, r.mustProve = e.writing().Resume(), e.call == nil && e.mustProve()
+	}
+	reply := &responses.Reply{Text: s.text, FinishReason: responses.FinishError}
+	e.take(e.receive(r, false), answer{reply: reply, err: errKilled, abandoned: true})
 }
 
 func differences(a, b map[string]string) []string {

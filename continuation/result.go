@@ -15,10 +15,14 @@ import (
 type Result struct {
 	// Text is the document. After a failure it ends at its last whole record and stays open: see [Result.Closed].
 	Text string `json:"text"`
+	// Closing is what an unfinished Text lacks to be parsed: brackets or a fence, never a value.
+	Closing string `json:"closing,omitempty"`
+	// Fragment is the unfinished record that follows an unfinished Text.
+	Fragment string `json:"fragment,omitempty"`
 	// Complete says that the document is whole: there was no error, and the model asks for no tool.
 	Complete bool `json:"complete"`
-	// Proven says that the document is whole and that no seam rests on a guess: each was spliced at an anchor that
-	// stands only once, or made by prefill. A reply that was never cut is proven.
+	// Proven says that there was no error and that no seam rests on a guess, in the document or in a tool call: each
+	// was spliced at an anchor that stands only once, or made by prefill. A reply that was never cut is proven.
 	Proven bool `json:"proven"`
 	// Error is the text of the call's error, if there was one.
 	Error string `json:"error,omitempty"`
@@ -38,7 +42,8 @@ type Result struct {
 
 	// FinishReason is that of the last attempt.
 	FinishReason responses.FinishReason `json:"finish_reason"`
-	// ResponseID names the last reply that was kept. Pass it as previous_response_id for the next turn.
+	// ResponseID names the last reply that was kept. For the next turn use [Result.Next]: after a window or a
+	// continued tool call, that reply does not hold the whole answer.
 	ResponseID string `json:"response_id"`
 	// ToolCalls are the calls that the model waits for, in place of finishing the document.
 	ToolCalls []responses.ToolCall `json:"tool_calls,omitempty"`
@@ -62,10 +67,11 @@ type Result struct {
 
 	// Reply is the last reply that this call received, or nil.
 	Reply *responses.Reply `json:"-"`
-	// Checkpoint resumes the generation. It is nil only with ErrBadRequest or ErrBadCheckpoint.
+	// Checkpoint resumes the generation. It is nil only if the call was refused before it began: with
+	// ErrBadRequest, ErrBadCheckpoint, or ErrJournal for a journal that cannot be read.
 	Checkpoint *Checkpoint `json:"-"`
 
-	closing string
+	sequel *sequel
 }
 
 // Kinds of warning that the loop adds to those of package merge.
@@ -77,7 +83,7 @@ const (
 )
 
 // Closed returns Text with the brackets or fence that it lacks to be parsed. It never adds a value.
-func (r *Result) Closed() string { return r.Text + r.closing }
+func (r *Result) Closed() string { return r.Text + r.Closing }
 
 // MarshalJSON writes the report.
 func (r Result) MarshalJSON() ([]byte, error) {
@@ -129,7 +135,7 @@ type Attempt struct {
 
 	// Size is the bytes of text in the reply.
 	Size int `json:"size"`
-	// Kept says that the reply went into the document.
+	// Kept says that the reply went into the document, or into a tool call.
 	Kept bool `json:"kept"`
 	// ContinuesCall says that it asked for the rest of a tool call's arguments, so its text is no part of the document.
 	ContinuesCall bool `json:"continues_call,omitempty"`

@@ -86,21 +86,24 @@ func (s *RowStream[T]) All() iter.Seq2[T, error] {
 
 // Result returns the generation's Result once the range over All has ended, by break too. Until then it is nil.
 // Its Complete field speaks of the document, and is true even if some rows did not decode.
+// Those are not counted: neither in its Records, nor toward [Request.Records].
 func (s *RowStream[T]) Result() *Result { return s.result.Load() }
 
 func (s *RowStream[T]) generate(yield func(T, error) bool) (*Result, error) {
+	given := s.req
 	decoder, err := askForRows[T](s.loop, &s.req)
 	if err != nil {
 		return refused(&s.req, newError(ErrBadRequest, err))
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	next, stop := iter.Pull2(s.loop.Stream(ctx, s.req))
+	next, stop := iter.Pull2(s.loop.stream(ctx, s.req, func(document string) int { return undecodable(decoder, document) }))
 	defer stop()
 
-	text := &streamText{next: next}
+	text, bad := &streamText{next: next}, 0
 	err = decoder.Decode(text, func(row rows.Row[T]) bool {
 		if text.rows++; row.Err != nil {
+			bad++
 			return yield(row.Value, &RowError{Row: text.rows, Line: row.Line, Field: row.Field, Text: row.Text, Err: row.Err})
 		}
 		return yield(row.Value, nil)
@@ -110,15 +113,27 @@ func (s *RowStream[T]) generate(yield func(T, error) bool) (*Result, error) {
 	for cancel(); text.result == nil; {
 		text.pull()
 	}
+	text.result.Records = max(text.result.Records-bad, 0)
+	text.result.followFrom(&given)
 	if errors.Is(err, ErrNotRows) && (text.err == nil || !ended && errors.Is(text.err, ErrStopped)) {
 		return text.result.fail(newError(ErrNotRows, err))
 	}
 	return text.result, text.err
 }
 
+func undecodable[T any](decoder rows.Decoder[T], document string) (count int) {
+	_ = decoder.Decode(strings.NewReader(document), func(row rows.Row[T]) bool { // the stream's own decoder reports an error
+		if row.Err != nil {
+			count++
+		}
+		return true
+	})
+	return count
+}
+
 // askForRows settles the format of req, tells the model what T needs, and returns the decoder for its answer.
 func askForRows[T any](loop *Loop, req *Request) (decoder rows.Decoder[T], err error) {
-	t, err := newTask(&loop.opts, req, nil)
+	t, err := newTask(&loop.opts, req, nil, &front{})
 	switch {
 	case err != nil:
 		return nil, err
@@ -134,10 +149,10 @@ func askForRows[T any](loop *Loop, req *Request) (decoder rows.Decoder[T], err e
 		return decoder, err
 	}
 	shape := decoder.Instructions()
-	if t.constrained() {
+	if t.JSON {
 		shape += "\nSince the answer must be an object, put the array under \"items\"."
 	}
-	req.Instructions, req.Params.Instructions = strings.TrimPrefix(t.instructions+"\n\n"+shape, "\n\n"), param.Opt[string]{}
+	req.Instructions, req.Params.Instructions = strings.TrimPrefix(t.Instructions+"\n\n"+shape, "\n\n"), param.Opt[string]{}
 	return decoder, nil
 }
 

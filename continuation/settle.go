@@ -5,246 +5,205 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/repeat"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
+// An outcome is what joining a reply has shown, beside whether it was kept.
+type outcome struct {
+	doubt       error // why it could not be joined
+	historyLost bool
+	declined    bool // the model says that there is no more
+	corrupt     bool // a reader has been given text that the model did not write
+}
+
 var (
-	errNothingNew = errors.New("the reply added nothing")
-	errLooping    = errors.New("the reply ends in a loop")
-	errNoText     = errors.New("the token cap was used up before any text")
-	errCutCall    = errors.New("the token cap was used up inside a tool call")
-	errIgnored    = fmt.Errorf("%w: the server ignored previous_response_id", responses.ErrHistoryUnavailable)
-	errRerun      = fmt.Errorf("%w: two replies differ in how often a record is repeated", merge.ErrDoubtful)
-	errUnproven   = fmt.Errorf("%w: the conversation may hold text that the document lacks, and the reply proves no join", merge.ErrDoubtful)
+	errRerun    = fmt.Errorf("%w: two replies differ in how often a record is repeated", merge.ErrDoubtful)
+	errUnproven = fmt.Errorf("%w: the conversation may hold text that the document lacks, and the reply proves no join", merge.ErrDoubtful)
 )
 
-// settle decides whether a reply is kept, and what follows from it.
-func (x *exchange) settle(reply *responses.Reply, err error) {
-	x.trouble.last, x.trouble.pause = nil, 0
-	if reply == nil {
-		x.draft.withdraw()
-		x.failed(err)
-		return
+// settle ends the part, and keeps it if it moved the text on. Otherwise the draft is left as it was before.
+func (p *part) settle(a answer) (o outcome) {
+	if a.reply == nil {
+		return o
 	}
-	ignored := (err == nil || x.held) && x.ignored(reply)
-	x.end = x.ending(reply)
-	if ignored && !x.held {
-		x.end = endCut
+	if a.corrected && p.begun {
+		p.draft.redo()
+		p.begun, p.fed = false, 0
 	}
-	var doubt error
+	o.historyLost = (a.err == nil || a.reply.ID != "" && !p.begun) && p.historyIgnored(a.reply)
+	if o.historyLost {
+		p.End = endCut
+	}
+	unread := p.MayDecline && !p.begun && p.Size <= len(p.at.Anchor)+declineSize
 	switch {
-	case ignored && x.held:
-		x.draft.withdraw()
-	case x.rerun():
-		x.draft.withdraw()
-		doubt = x.weighRerun()
+	case o.historyLost && !p.begun:
+	case unread && (a.err != nil || declines(p.afterAnchor())):
+		o.declined = a.err == nil
+	case p.reruns():
+		o.doubt = p.weighRerun()
 	default:
-		doubt = x.merge(ignored)
+		o.doubt = p.join(o.historyLost)
 	}
-	if x.Kept {
-		x.keep(reply, err == nil && !ignored)
-	}
-
+	o.corrupt = a.corrected && !strings.HasPrefix(p.draft.Text(), a.passed)
 	switch {
-	case err != nil:
-		x.failed(err)
-	case x.endedByServer(reply):
-	case ignored:
-		x.lostHistory()
-	case doubt != nil:
-		x.doubted(doubt)
-	case x.restores:
-	case x.end == endCallCut:
-		x.starved(errCutCall, reply)
-	case !x.Kept:
-		x.addedNothing(reply)
-	case (x.end.cut() || endsBlank(x.text)) && loops(x.text):
-		x.looped()
-	default:
-		x.trouble = trouble{distinct: x.trouble.distinct}
+	case p.Kept:
+		p.keep(a, !o.historyLost)
+	case a.err == nil && o.doubt == nil && !o.historyLost && !p.Restores:
+		p.Confirms = p.confirms(o.declined)
 	}
+	return o
 }
 
-func (x *exchange) ending(reply *responses.Reply) ending {
-	switch reason := x.FinishReason; {
-	case reply.Refusal != "":
-		return endCut
-	case reason == responses.FinishToolCalls && len(reply.ToolCalls) > 0:
-		return endCalls
-	case reason == responses.FinishStop || reason == responses.FinishNone || reason == responses.FinishToolCalls:
-		return endStop
-	case reason != responses.FinishLength:
-		return endCut
-	case reply.CutToolCall || len(reply.ToolCalls) > 0:
-		return endCallCut
-	case x.CutInferred:
-		return endMaybeCut
-	}
-	return endCut
-}
-
-// merge ends the part, and keeps it if it moved the document on. Otherwise the draft is left as it was before.
-// A suspect part is kept only if it is too late to take it back.
-func (x *exchange) merge(suspect bool) (doubt error) {
-	if x.end == endCut || x.end == endMaybeCut {
-		if x.trimmed = looping(x.before, x.text); x.trimmed > 0 {
-			x.end = endCut
+// join gives the merger the rest of the part. A suspect part is kept only if it is too late to take it back.
+func (p *part) join(suspect bool) (doubt error) {
+	if (p.End == endCut || p.End == endMaybeCut) && !p.ContinuesCall {
+		if p.Trimmed = repeat.Excess(p.before, p.text); p.Trimmed > 0 {
+			p.End = endCut
 		}
 	}
-	x.draft.add(x.keptText()[min(x.guard.passed, len(x.keptText())):])
-	doubt = x.draft.end(x.end)
-	grew := len(x.draft.Text()) > x.committed
+	doubt = p.merge()
+	refused, grew := doubt != nil, len(p.draft.Text()) > p.committed
 	switch {
-	case doubt != nil && grew:
-		x.draft.failed = doubt // the merger broke its word, and the text cannot be taken back
+	case refused && grew:
+		p.draft.failed = doubt // the merger broke its word, and the text cannot be taken back
 		return nil
-	case doubt != nil:
-		return doubt
-	case x.held && x.mustProve() && x.text != "" && !x.verified():
+	case refused:
+	case p.Mode == splice.Strict && p.seam != nil && !p.seam.Anchored:
+		doubt = splice.ErrNoAnchor
+	case p.mustProve && p.text != "" && (p.seam == nil || p.seam.Verdict != merge.Verified):
 		doubt = errUnproven
-	case x.end == endCalls || x.draft.failed != nil || x.trimmed > 0:
-		x.Kept = true
-	case x.end == endCallCut || suspect:
-		x.Kept = grew
+	case p.End == endCalls || p.draft.failed != nil || p.Trimmed > 0:
+		p.Kept = true
+	case suspect:
+		p.Kept = grew
 	default:
-		x.Kept = x.movedOn(grew)
+		p.Kept = p.movedOn(grew)
 	}
-	if !x.Kept {
-		x.redraft()
+	if !p.Kept && p.begun {
+		p.draft.undo(refused)
 	}
 	return doubt
 }
 
-// movedOn reports whether the part added text to the document, committed or not.
-func (x *exchange) movedOn(grew bool) bool {
+func (p *part) merge() (doubt error) {
+	text := p.keptText()
+	_ = p.feed([]byte(text[min(p.fed, len(text)):])) // an error comes again at the part's end
+	if doubt = p.draft.end(p.End); doubt == nil {
+		p.seam = p.draft.lastSeam()
+	}
+	return doubt
+}
+
+// movedOn reports whether the part added text, committed or not.
+func (p *part) movedOn(grew bool) bool {
+	last := p.draft.last()
 	switch {
-	case x.text == "":
+	case p.text == "":
 		return false
-	case blank(x.text) && !x.end.cut() && blank(x.fragment) && (x.before == "" || strings.HasSuffix(x.before, "\n")):
+	case blank(p.text) && !p.End.cut() && blank(p.at.Fragment) && (p.before == "" || strings.HasSuffix(p.before, "\n")):
 		// White space may end the last line, but it does not show that a model has finished.
 		// What was committed of it must stay, so it takes over the ending of the part before.
-		if x.end = endCut; len(x.turns) > 0 && lastOf(x.turns).end == endMaybeCut {
-			x.end = endMaybeCut
+		if p.End = endCut; last != nil && last.End == endMaybeCut {
+			p.End = endMaybeCut
 		}
 		return grew
-	case grew || len(x.turns) == 0:
+	case grew:
 		return true
+	case last == nil:
+		return !onlyReasons(p.text)
 	}
-	return !strings.HasPrefix(x.fragment, x.draft.Resume().Fragment) || x.finishes()
+	return !strings.HasPrefix(p.at.Fragment, p.draft.Resume().Fragment) || !p.End.cut() && p.finishes()
 }
 
 // finishes reports whether a part that stopped adds to the finished document, though the merger holds it all back.
-func (x *exchange) finishes() bool {
-	if x.end.cut() {
-		return false
-	}
-	after, err := x.draft.Finish()
+// An echo of the text so far does not: a model that has lost its way answers with that too.
+func (p *part) finishes() bool {
+	after, err := p.draft.Finish()
 	if err != nil {
 		return false
 	}
-	before, _, err := x.newDraft(x.turns)
-	if err != nil {
+	if p.seam != nil && p.seam.Anchored {
+		return !strings.Contains(p.at.Tail+p.at.Fragment, strings.TrimSpace(p.at.Anchor+p.afterAnchor()))
+	}
+	size := func(text string) int { return len(strings.TrimSpace(text)) }
+	text, signOff := size(after.Text), size(after.SignOff)
+	p.draft.undo(false)
+	p.begun, p.fed = false, 0
+	was, _ := p.draft.Finish()
+	// A longer sign-off shows that the cut fell after the data.
+	if signOff <= size(was.SignOff) && text <= max(size(was.Text), size(p.draft.Text())+len(p.at.Fragment)) {
 		return false
 	}
-	was, _ := before.Finish()
-	if len(strings.TrimSpace(after.SignOff)) > len(strings.TrimSpace(was.SignOff)) {
-		return true // the cut fell after the data
-	}
-	return len(strings.TrimSpace(after.Text)) > max(len(strings.TrimSpace(was.Text)), len(strings.TrimSpace(before.Text()+x.fragment)))
+	return p.merge() == nil
 }
 
-// verified reports whether overlap proves the seam of the part that was just merged.
-func (x *exchange) verified() bool {
-	seams := x.draft.Partial().Seams
-	return len(seams) > 0 && seams[len(seams)-1].Part == len(x.draft.parts) && seams[len(seams)-1].Verdict == merge.Verified
-}
-
-// keep notes what a later request needs of a kept reply. Sound says that the server holds the reply as it came.
-func (x *exchange) keep(reply *responses.Reply, sound bool) {
-	if x.end == endCalls {
-		x.calls = reply.ToolCalls
+// keep notes what a later request needs of a kept reply. Sound says that the server has seen the history.
+func (p *part) keep(a answer, sound bool) {
+	reply := a.reply
+	if p.End == endCalls {
+		p.Calls = reply.ToolCalls
 	}
-	if !sound || x.end == endCallCut || reply.Refusal != "" || reply.FinishReason == responses.FinishContentFilter {
-		return
-	}
-	x.output, x.linked = reply.Output, reply.ID != ""
-	switch {
-	case x.next.history == HistoryChain && reply.Stored != nil && !*reply.Stored && x.end != endCalls:
-		x.fallBack(HistoryReplay, x.end.cut())
-	case x.truncated(reply):
-		x.fallBack(HistoryWindow, true)
+	if sound && a.err == nil && p.End != endCallCut && reply.Refusal == "" && reply.FinishReason != responses.FinishContentFilter {
+		p.Items, p.Linked = p.facts.Items, reply.ID != ""
 	}
 }
 
-// endedByServer gives up on a reply that asking again would not mend, if it is one.
-func (x *exchange) endedByServer(reply *responses.Reply) bool {
-	switch {
-	case reply.Refusal != "":
-		x.giveUp(ErrRefusal, nil)
-	case reply.FinishReason == responses.FinishContentFilter:
-		x.giveUp(ErrContentFilter, nil)
-	case reply.FinishReason == responses.FinishIncomplete:
-		x.giveUp(ErrEndedEarly, fmt.Errorf("status %.40q, reason %.80q", reply.Status, reply.IncompleteReason))
-	default:
-		return false
-	}
-	return true
-}
-
-// addedNothing handles a sound reply that was not kept.
-func (x *exchange) addedNothing(reply *responses.Reply) {
+// stopped reports whether the model ended a reply by itself.
+func (p *part) stopped() bool {
 	// Where the end of text is billed, a cap of one token makes even an empty reply look cut.
-	stopped := !x.end.cut() || blank(x.text) && x.FinishReason != responses.FinishLength ||
-		x.CutInferred && x.text == "" && reply.Usage.OutputTokens == 1
-	switch {
-	case stopped && x.confirm():
-	case !stopped && x.text == "":
-		x.starved(errNoText, reply)
-	case !stopped && x.lowered:
-		x.giveUp(ErrMaxCost, x.leftOver())
-	default:
-		if !stopped {
-			x.makeRoom(reply)
-		}
-		x.stalled(errNothingNew)
-	}
+	return !p.End.cut() || blank(p.text) && p.FinishReason != responses.FinishLength ||
+		p.CutInferred && p.text == "" && p.Usage != nil && p.Usage.OutputTokens == 1
 }
 
-// confirm takes a follow-up that adds nothing as proof that the last part was whole, where that is safe:
-// if the cut was only inferred and the follow-up is empty, or if the one JSON value is closed.
-func (x *exchange) confirm() bool {
-	last := lastOf(x.turns)
-	if last == nil || !last.end.cut() || last.end == endCallCut {
+// confirms takes a reply that adds nothing as proof that the last part was whole, where that is safe: if its one JSON
+// value is closed, if the model says so or ends a prefill, or if no cut was reported and the model has nothing to add.
+func (p *part) confirms(declined bool) bool {
+	last := p.draft.last()
+	if !p.stopped() || p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.cut() || last.End == endCallCut {
 		return false
 	}
-	_, closed := x.closedValue()
-	if !closed && (last.end != endMaybeCut || !blank(x.text) || loops(last.keptText())) {
+	silent := blank(p.text) || p.seam != nil && p.seam.Anchored
+	told := declined || p.Mode == splice.Exact && p.text == "" || silent && last.End == endMaybeCut
+	if !told || repeat.Loops(last.keptText()) {
+		if _, closed := p.draft.closed(p.task.format); !closed {
+			return false
+		}
+	}
+	was := last.End
+	last.End = endStop
+	p.draft.redo()
+	if _, err := p.draft.Finish(); errors.Is(err, merge.ErrIncomplete) {
+		last.End = was
+		p.draft.redo()
 		return false
 	}
-	was := last.end
-	last.end = endStop
-	x.redraft()
-	if _, err := x.draft.Finish(); errors.Is(err, merge.ErrIncomplete) {
-		last.end = was
-		x.redraft()
-		return false
-	}
-	x.confirms = true
 	return true
 }
 
-// filledContext reports whether a reply that says it is complete may have run into the end of the context window.
-// llama.cpp gives no sign of that but a total that equals the window's size, which is a round number.
-// Unlike OpenAI, it never sends the key "incomplete_details".
-func filledContext(reply *responses.Reply) bool {
-	if reply.FinishReason != responses.FinishStop || reply.Usage == nil || reply.Text == "" || reply.Refusal != "" {
+// reruns reports whether the reply has the trimmed repeats again, and gets past them. Unless it begins with an
+// anchor from before them it cannot be joined, since nothing tells whether the first of them is an echo.
+func (p *part) reruns() bool {
+	last := p.afterLoop()
+	if last == nil || p.End.cut() && repeat.Loops(p.text) {
 		return false
 	}
-	total := reply.Usage.TotalTokens()
-	return total > 0 && (total%256 == 0 || total%1000 == 0) && !gjson.GetBytes(reply.Raw, "incomplete_details").Exists()
+	if trimmed := last.text[len(last.keptText()):]; !strings.Contains(trimmed, p.at.Anchor) && strings.HasPrefix(p.text, p.at.Anchor) {
+		return false
+	}
+	twice := last.text[len(last.text)-2*repeat.Unit(last.text):]
+	return !blank(twice) && strings.Contains(p.text, twice)
 }
 
-func blank(text string) bool { return strings.TrimSpace(text) == "" }
+// weighRerun puts the trimmed repeats back if the model has written them all twice, which shows that it means them.
+func (p *part) weighRerun() (doubt error) {
+	last := p.afterLoop()
+	if !strings.Contains(p.text, last.text[len(last.keptText()):]) {
+		return errRerun
+	}
+	p.Restores, last.Trimmed = true, 0
+	p.draft.redo()
+	return nil
+}

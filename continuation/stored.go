@@ -1,32 +1,33 @@
 package continuation
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
-	"github.com/unabridged-go/unabridged/responses"
 )
 
 // storedState is version 1 of a checkpoint's JSON. Keys may be added, and never renamed or given another meaning.
 type storedState struct {
 	Request  map[string]string `json:"request"`
 	Document storedDocument    `json:"document"`
-	Fallback History           `json:"fallback,omitempty"`
+	Fallback History           `json:"fallback,omitempty"` // the plan's, in a checkpoint without a course
+	Course   course            `json:"course,omitzero"`
 	Warnings []merge.Warning   `json:"warnings,omitempty"`
 	Steps    []storedStep      `json:"attempts"`
 }
 
 type storedDocument struct {
 	storedText
-	Finished   bool         `json:"finished,omitempty"`
-	Seams      []merge.Seam `json:"seams,omitempty"`
-	LeadIn     string       `json:"lead_in,omitempty"`
-	SignOff    string       `json:"sign_off,omitempty"`
-	Duplicates int          `json:"duplicates,omitempty"`
+	snapshot
+}
+
+type storedStep struct {
+	step
+	storedText
 }
 
 // storedText keeps the bytes of a text that is not UTF-8, which a JSON string would not.
@@ -42,58 +43,56 @@ func storeText(text string) storedText {
 	return storedText{Bytes: []byte(text)}
 }
 
-func (t storedText) text() string { return t.Text + string(t.Bytes) }
+func (t storedText) String() string { return t.Text + string(t.Bytes) }
 
-type storedStep struct {
-	Attempt
-	storedText
-	Trimmed  int                  `json:"trimmed,omitempty"`
-	Prompt   string               `json:"prompt,omitempty"`
-	End      ending               `json:"end,omitempty"`
-	Output   output               `json:"output,omitempty"`
-	Calls    []responses.ToolCall `json:"tool_calls,omitempty"`
-	Linked   bool                 `json:"linked,omitempty"`
-	Confirms bool                 `json:"confirms,omitempty"`
-	Restores bool                 `json:"restores,omitempty"`
-	MaxInput int64                `json:"max_input_tokens"`
+func storeStep(s step) storedStep {
+	if !s.Kept {
+		s.Prompt = ""
+	}
+	return storedStep{s, storeText(s.text)}
 }
 
 func (c *Checkpoint) stored() storedState {
-	state := storedState{Request: c.fingerprint(), Fallback: c.fallback, Warnings: c.warnings, Steps: []storedStep{}}
-	d := c.document
-	state.Document = storedDocument{storeText(d.text), d.finished, d.seams, d.leadIn, d.signOff, d.duplicates}
+	state := storedState{
+		Request: c.fingerprint(), Document: storedDocument{storeText(c.document.text), c.document},
+		Course: c.course, Warnings: c.warnings, Steps: []storedStep{},
+	}
 	for _, s := range c.steps {
-		stored := storedStep{
-			Attempt: s.Attempt, storedText: storeText(s.text), Calls: s.calls,
-			Linked: s.linked, Confirms: s.confirms, Restores: s.restores, MaxInput: s.maxInput,
-		}
-		if s.Kept {
-			stored.Prompt, stored.End, stored.Trimmed = s.prompt, s.end, s.trimmed
-		}
-		for _, item := range s.output.replayable() {
-			stored.Output = append(stored.Output, json.RawMessage(item))
-		}
-		state.Steps = append(state.Steps, stored)
+		state.Steps = append(state.Steps, storeStep(s))
 	}
 	return state
 }
 
-func (state *storedState) checkpoint() (*Checkpoint, error) {
-	if state.Request == nil || !slices.Contains([]History{"", HistoryReplay, HistoryWindow}, state.Fallback) {
-		return nil, errors.New("it is damaged: its state is not valid")
+func (stored *storedState) checkpoint() (*Checkpoint, error) {
+	c := &Checkpoint{request: stored.Request, document: stored.Document.snapshot, warnings: stored.Warnings, course: stored.Course}
+	c.document.text = stored.Document.String()
+	if stored.Fallback != "" {
+		c.course.Plan.Fallback = stored.Fallback
 	}
-	c := &Checkpoint{request: state.Request, fallback: state.Fallback, warnings: state.Warnings}
-	d := state.Document
-	c.document = snapshot{d.text(), d.Finished, d.Seams, d.LeadIn, d.SignOff, d.Duplicates}
-	for i, s := range state.Steps {
-		knownEnd := slices.Contains([]ending{endCut, endMaybeCut, endCallCut, endStop, endCalls}, s.End)
-		if s.Number != i+1 || s.Kept && !knownEnd || s.MaxInput < 0 || s.Trimmed < 0 || s.Trimmed > len(s.text()) {
-			return nil, fmt.Errorf("it is damaged: attempt %d is not valid", i+1)
+	for _, s := range stored.Steps {
+		s.text = s.String()
+		c.steps = append(c.steps, s.step)
+	}
+	return c, c.valid()
+}
+
+// valid checks all that the engine relies on.
+func (c *Checkpoint) valid() error {
+	for i := range c.steps {
+		if !c.steps[i].valid(i + 1) {
+			return fmt.Errorf("it is damaged: attempt %d is not valid", i+1)
 		}
-		c.steps = append(c.steps, step{
-			Attempt: s.Attempt, prompt: s.Prompt, text: s.text(), end: s.End, output: s.Output,
-			calls: s.Calls, linked: s.Linked, confirms: s.Confirms, restores: s.Restores, maxInput: s.MaxInput, trimmed: s.Trimmed,
-		})
 	}
-	return c, nil
+	gaveUp := c.course.Trouble.GaveUp
+	if c.request == nil || !slices.Contains([]History{"", HistoryReplay, HistoryWindow}, c.course.Plan.Fallback) ||
+		min(c.course.Call, c.course.Plan.Narrowed, c.course.Trouble.Faults) < 0 || c.course.Call > len(c.steps) || c.course.Call > 0 && c.steps[c.course.Call-1].CutCall == nil ||
+		gaveUp != nil && giveUpKinds[gaveUp.Kind] == nil {
+		return errors.New("it is damaged: its state is not valid")
+	}
+	return nil
+}
+
+func (s *step) valid(number int) bool {
+	knownEnd := slices.Contains([]ending{endCut, endMaybeCut, endCallCut, endStop, endCalls}, s.End)
+	return s.Number == number && (knownEnd || !s.Kept) && s.MaxInput >= 0 && s.Trimmed >= 0 && s.Trimmed <= len(s.text) && s.Mode <= splice.Exact
 }

@@ -37,6 +37,10 @@ var errBreak = errors.New("the reader left the stream")
 // Each range over the sequence is a generation of its own. A slow reader slows the download, and break ends
 // the request; to get the Result of a generation that is ended early, cancel ctx and read on.
 func (l *Loop) Stream(ctx context.Context, req Request) iter.Seq2[Event, error] {
+	return l.stream(ctx, req, nil)
+}
+
+func (l *Loop) stream(ctx context.Context, req Request, invalid func(document string) int) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		left := false
 		send := func(e Event) error {
@@ -46,6 +50,7 @@ func (l *Loop) Stream(ctx context.Context, req Request) iter.Seq2[Event, error] 
 			return nil
 		}
 		res, err := l.run(ctx, &req, nil, front{
+			invalid: invalid,
 			text:    func(text string) (int, error) { return len(text), send(Event{Kind: EventText, Text: text}) },
 			seam:    func(seam merge.Seam) error { return send(Event{Kind: EventSeam, Seam: &seam}) },
 			attempt: func(a Attempt) error { return send(Event{Kind: EventAttempt, Attempt: &a}) },

@@ -1,198 +1,162 @@
 package continuation
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
-
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
+	"time"
 
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/backend"
+	"github.com/unabridged-go/unabridged/internal/backend/chatapi"
+	"github.com/unabridged-go/unabridged/internal/backend/responsesapi"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/schema"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
 // A task is a request that has been checked, with the Loop's defaults filled in. It never changes.
 type task struct {
-	body    []byte // the first request, as JSON
+	backend.Task
+	wire backend.Backend
+	opts *Options
+	body []byte // as the caller gave it, whatever is sent
+
 	format  format.Format
 	merging merge.Options
 	schema  *schema.Schema
+	wrapper string // the member that holds the value on the wire, if its schema is not that of an object
+	check   func(merge.Document) error
+	invalid func(document string) int // counts the records that do not count; it may be nil
 
-	maxAttempts int // zero if the caller set none
-	maxCost     cost.Amount
-	history     History
-
-	// Read from body.
-	call         cost.Call // without usage
-	maxTokens    int64
-	input        gjson.Result
-	instructions string
-	effort       string
-	parent       string // the caller's own previous_response_id
-	textFormat   gjson.Result
-	conversation bool
-	template     bool // a stored prompt may supply the model and the input
-	unstored     bool
-	background   bool
-	forcesTool   bool
-	unevenInput  bool // tools or compaction add and remove input, so its count says nothing of the history
-	proReasoning bool
+	maxAttempts   int // zero if the caller set none
+	maxCost       cost.Amount
+	budget        *cost.Budget
+	maxRateWait   time.Duration
+	history       History
+	parentTokens  int64 // a bound on the tokens of the caller's earlier response, where Result.Next knows one
+	unchained     bool  // an earlier turn has shown that the server keeps no responses
+	strict        bool
+	continueCalls bool
 }
 
 // newTask prepares a request. A body that is not nil takes the place of req.Params.
-func newTask(o *Options, req *Request, body []byte) (*task, error) {
+func newTask(o *Options, req *Request, body []byte, f *front) (*task, error) {
 	if err := req.check(); err != nil {
 		return nil, err
 	}
 	t := &task{
-		body: body, maxAttempts: cmp.Or(req.MaxAttempts, o.MaxAttempts), maxCost: cmp.Or(req.MaxCost, o.MaxCost),
+		opts: o, check: req.Check, invalid: f.invalid,
+		maxAttempts: cmp.Or(req.MaxAttempts, o.MaxAttempts), maxCost: cmp.Or(req.MaxCost, o.MaxCost), budget: cmp.Or(req.Budget, o.Budget),
+		maxRateWait: cmp.Or(req.MaxRateWait, o.MaxRateWait),
+		strict:      req.Strict || o.Strict, continueCalls: o.ContinueToolCalls || f.continueCalls,
 		merging: merge.Options{
 			Guided: true, MaxSize: cmp.Or(req.MaxSize, o.MaxSize), Records: req.Records, Key: req.Key, DropDuplicates: req.DropDuplicates,
 		},
 	}
+	var past *responsesapi.Past
+	if req.past != nil {
+		past, t.unchained, t.parentTokens = &req.past.Past, req.past.unchained, req.past.tokens
+	}
 	t.format, _ = format.Parse(string(req.Format))
 	t.history, _ = ParseHistory(string(cmp.Or(req.History, o.History)))
-	if err := t.encode(req); err != nil {
+	raw, err := body != nil, error(nil)
+	if t.body = body; !raw {
+		if t.body, err = req.encode(); err != nil {
+			return nil, err
+		}
+	}
+	if body, err = t.constrain(req.Schema); err != nil {
 		return nil, err
 	}
-	t.read()
-	if err := t.constrain(req.Schema); err != nil {
+	if t.wire, err = newBackend(body, past, o.ChatCompletions && !raw, f.chat); err != nil {
 		return nil, err
 	}
-	return t, t.check(o.Prices)
+	t.Task = t.wire.Task()
+	if t.schema == nil && t.Schema != nil {
+		if t.schema, err = schema.Compile(t.Schema); err != nil {
+			return nil, fmt.Errorf("Request.Params.Text.Format: %w", err)
+		}
+	}
+	if t.JSON {
+		t.format = cmp.Or(t.format, format.JSON)
+	}
+	return t, t.consistent()
 }
 
-// encode makes the body from Params and the fields that are short for some of them.
-func (t *task) encode(req *Request) (err error) {
-	if t.body == nil {
-		if t.body, err = req.Params.MarshalJSON(); err != nil {
-			return fmt.Errorf("Request.Params: %w", err)
-		}
+// newBackend returns the back end for a body of the Responses API, which viaChat sends as Chat Completions,
+// or for one that isChat already.
+func newBackend(body []byte, past *responsesapi.Past, viaChat, isChat bool) (backend.Backend, error) {
+	if isChat {
+		return chatapi.New(body)
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(t.body), []byte("{")) {
-		return errors.New("the body made from Request.Params is not a JSON object")
+	b, err := responsesapi.New(body, past)
+	if err != nil || !viaChat {
+		return b, err
 	}
-	set := func(field, param, key, text string, value any) {
-		switch old := gjson.GetBytes(t.body, key); {
-		case err != nil || text == "":
-		case old.String() == "":
-			t.body, err = sjson.SetBytes(t.body, key, value)
-		case old.String() != text:
-			err = fmt.Errorf("both Request.%s and Request.Params.%s are set, and they differ", field, param)
-		}
-	}
-	set("Model", "Model", "model", req.Model, req.Model)
-	if n := req.MaxOutputTokens; n != 0 {
-		set("MaxOutputTokens", "MaxOutputTokens", "max_output_tokens", strconv.FormatInt(n, 10), n)
-	}
-	set("Instructions", "Instructions", "instructions", req.Instructions, req.Instructions)
-	set("Prompt", "Input", "input", req.Prompt, req.Prompt)
-	return err
+	return chatapi.FromResponses(body)
 }
 
-func (t *task) read() {
-	for key, value := range gjson.ParseBytes(t.body).ForEach {
-		if value.Type == gjson.Null {
-			continue
-		}
-		switch key.Str {
-		case "model":
-			t.call.Model = value.Str
-		case "service_tier":
-			t.call.Tier = value.Str
-		case "background_options":
-			t.call.CompletionWindow = value.Get("completion_window").Str
-		case "max_output_tokens":
-			t.maxTokens = value.Int()
-		case "input":
-			t.input = value
-		case "instructions":
-			t.instructions = value.Str
-		case "reasoning":
-			t.effort, t.proReasoning = value.Get("effort").Str, value.Get("mode").Str == "pro"
-		case "previous_response_id":
-			t.parent = value.Str
-		case "text":
-			t.textFormat = value.Get("format")
-		case "conversation":
-			t.conversation = true
-		case "prompt":
-			t.template = true
-		case "store":
-			t.unstored = !value.Bool()
-		case "background":
-			t.background = value.Bool()
-		case "tool_choice":
-			t.forcesTool = value.Str == "required" || value.IsObject() && value.Get("mode").Str != "auto"
-		case "context_management":
-			t.unevenInput = true
-		case "tools":
-			for _, kind := range value.Get("#.type").Array() {
-				t.call.WebSearchPreview = t.call.WebSearchPreview || strings.HasPrefix(kind.Str, "web_search_preview")
-				t.unevenInput = t.unevenInput || kind.Str != "function" && kind.Str != "custom"
-			}
-		}
+// constrain compiles Request.Schema, if it is given, and returns the body to send.
+func (t *task) constrain(own []byte) (body []byte, err error) {
+	if own == nil {
+		return t.body, nil
 	}
+	if t.schema, err = schema.Compile(own); err != nil {
+		return nil, fmt.Errorf("Request.Schema: %w", err)
+	}
+	sent, wrapper, strict := t.schema.ForServer()
+	if body, err = responsesapi.WithSchema(t.body, sent, strict); err != nil {
+		return nil, fmt.Errorf("Request.Schema: %w", err)
+	}
+	t.wrapper = wrapper
+	t.body, err = responsesapi.WithSchema(t.body, t.schema.JSON(), strict)
+	return body, err
 }
 
-// constrained reports whether decoding is held to JSON, so that every reply would start a new value.
-func (t *task) constrained() bool {
-	kind := t.textFormat.Get("type").Str
-	return kind == "json_schema" || kind == "json_object"
-}
-
-// constrain compiles the request's schema, and puts own, if given, into the body.
-func (t *task) constrain(own json.RawMessage) (err error) {
-	switch given := t.textFormat.Get("schema"); {
-	case own != nil && given.Exists():
-		return errors.New("Request.Schema and a schema in Request.Params.Text.Format are both set")
-	case own != nil:
-		if t.schema, err = schema.Compile(own); err != nil {
-			return fmt.Errorf("Request.Schema: %w", err)
-		}
-		t.textFormat = gjson.Parse(fmt.Sprintf(`{"type":"json_schema","name":"document","strict":%t,"schema":%s}`,
-			t.schema.IsStrict(), compact(t.schema.JSON())))
-		if t.body, err = sjson.SetRawBytes(t.body, "text.format", []byte(t.textFormat.Raw)); err != nil {
-			return fmt.Errorf("Request.Params.Text: %w", err)
-		}
-	case given.Exists():
-		if t.schema, err = schema.Compile([]byte(given.Raw)); err != nil {
-			return fmt.Errorf("Request.Params.Text.Format: %w", err)
-		}
-	}
-	if t.constrained() {
-		if t.format = cmp.Or(t.format, format.JSON); t.format != format.JSON {
-			return fmt.Errorf("Request.Format is %s, but Schema or Params.Text.Format asks for JSON", t.format)
-		}
-	}
-	return nil
-}
-
-func (t *task) check(prices *cost.Prices) error {
-	noInput := t.input.String() == "" || t.input.Raw == "[]"
+func (t *task) consistent() error {
 	switch {
-	case t.call.Model == "" && !t.template:
-		return errors.New("Request.Model is empty")
-	case noInput && !t.template && !t.conversation && t.parent == "":
-		return errors.New("Request.Prompt and Request.Params.Input are both empty")
-	case t.conversation && (t.history == HistoryReplay || t.history == HistoryWindow):
+	case t.JSON && t.format != format.JSON:
+		return fmt.Errorf("Request.Format is %s, but Schema or Params.Text.Format asks for JSON", t.format)
+	case t.Conversation && t.history != HistoryAuto && t.history != HistoryChain:
 		return fmt.Errorf("History is %s, but Request.Params.Conversation keeps the history on the server", t.history)
-	case t.unstored && !t.conversation && t.history == HistoryChain:
-		return errors.New("History is chain, which needs stored responses, but Request.Params.Store is false")
-	case t.maxCost > 0:
-		if _, err := prices.WorstCase(t.call, 1, 1); err != nil {
-			return fmt.Errorf("MaxCost cannot be kept; add the model to Options.Prices: %w", err)
+	case t.history == HistoryChain && !t.Chains:
+		return errors.New("History is chain, which needs stored responses, but Request.Params.Store is false or the API is Chat Completions")
+	case t.history == HistoryPrefill && !t.Prefills:
+		return errors.New("History is prefill, which needs Options.ChatCompletions")
+	case t.history == HistoryPrefill && t.opts.NewMerger != nil:
+		return errors.New("History is prefill, which cannot be used with Options.NewMerger")
+	case t.capped():
+		if _, err := t.opts.Prices.WorstCase(t.Call, 1, 1); err != nil {
+			return fmt.Errorf("MaxCost cannot be kept, nor a Budget; add the model to Options.Prices: %w", err)
 		}
 	}
 	return nil
 }
 
-// compact strips the white space from valid JSON.
-func compact(raw []byte) string { return gjson.GetBytes(raw, "@ugly").Raw }
+func (t *task) capped() bool { return t.maxCost > 0 || t.budget != nil }
+
+func (t *task) maxSize() int { return cmp.Or(t.merging.MaxSize, merge.DefaultMaxSize) }
+
+// newMerger makes the document's merger. The guide is nil for one of the caller's, which is held to its public methods.
+func (t *task) newMerger() (m merge.Merger, guide splice.Guide, err error) {
+	if t.opts.NewMerger == nil {
+		m, err = merge.For(t.format, &t.merging)
+		guide, _ = m.(splice.Guide)
+	} else if m, err = t.opts.NewMerger(t.format, new(t.merging)); err == nil && m == nil {
+		err = errors.New("Options.NewMerger returned no merger")
+	}
+	if err == nil && t.wrapper != "" {
+		m = unwrapper{m, t.wrapper}
+	}
+	return m, guide, err
+}
+
+// distinct counts the records of doc that repeat no other.
+func (t *task) distinct(doc merge.Document) int {
+	if t.merging.DropDuplicates {
+		return doc.Records
+	}
+	return doc.Records - doc.Duplicates
+}

@@ -25,12 +25,14 @@ var ErrToolCalls = errors.New("the model asks for tool calls")
 // A value that breaks the schema or does not decode gives [ErrSchema] and a [*SchemaError].
 func JSON[T any](ctx context.Context, loop *Loop, req Request) (T, *Result, error) {
 	var zero T
+	given := req
 	wrapper, err := askForValue(loop, &req, reflect.TypeFor[T]())
 	if err != nil {
 		res, err := refused(&req, newError(ErrBadRequest, err))
 		return zero, res, err
 	}
 	res, err := withoutCalls(loop.Generate(ctx, req))
+	res.followFrom(&given)
 	if err != nil {
 		return zero, res, err
 	}
@@ -43,7 +45,7 @@ func JSON[T any](ctx context.Context, loop *Loop, req Request) (T, *Result, erro
 
 // askForValue gives req the schema of t, unless it has one, and returns the member that will hold the value.
 func askForValue(loop *Loop, req *Request, t reflect.Type) (wrapper string, err error) {
-	if given, err := newTask(&loop.opts, req, nil); err != nil || given.schema != nil {
+	if given, err := newTask(&loop.opts, req, nil, &front{}); err != nil || given.schema != nil {
 		return "", err
 	}
 	derived, err := schema.Derive(t)

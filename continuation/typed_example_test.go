@@ -54,5 +54,5 @@ func ExampleRows() {
 	// 1 Hydrogen
 	// skipped line 3 for its number
 	// 3 Lithium
-	// 3 records
+	// 2 records
 }

@@ -3,38 +3,28 @@ package continuation
 import (
 	"strings"
 
+	"github.com/unabridged-go/unabridged/internal/clip"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
-// The bytes of a window's tail. Its head and its outline each get a third as much.
-const (
-	windowTail   = 3000
-	smallestTail = 128
-)
+// window shows the model excerpts of a text that it has no memory of: the committed text and the fragment after it.
+// The prompt, which follows, is given only so that the window's quotations are not mistaken for its.
+func window(committed, fragment string, at merge.Point, size int, prompt string) string {
+	tailSize := max(size, quotedTail)
+	tail := clip.Suffix(clip.Suffix(committed, tailSize)+fragment, tailSize)
+	start := clip.Prefix(clip.Prefix(committed, size)+clip.Prefix(fragment, size), size/3)
+	head := clip.Prefix(start, max(len(committed)+len(fragment)-len(tail), 0))
+	outline := clip.Suffix(strings.Join(at.Outline, "\n"), size/3)
+	within := clip.Prefix(at.Within, size/3)
+	q := newQuoter(head, outline, within, tail, prompt)
 
-// window shows the model a document that it has no memory of. It stands before the prompt,
-// which is given only so that the window's quotations are not mistaken for its.
-func window(committed string, at merge.Point, size int, prompt string) string {
-	const opening = "You have begun your reply to the above, and only excerpts of it are shown here.\n"
-	tail := lastText(committed, at, max(size, quotedTail))
-	if size == 0 && strings.Contains(prompt, tail) {
-		return opening
+	shown := "You have begun your reply to the above, and only excerpts of it are shown here.\n"
+	for _, excerpt := range [...]struct{ name, text string }{
+		{"Its start", head}, {"Its headings or keys so far", outline}, {"The head of its open table or code block", within}, {"Its latest text", tail},
+	} {
+		if excerpt.text != "" {
+			shown += excerpt.name + ": " + q.quote(excerpt.text) + "\n"
+		}
 	}
-	head := prefix(committed[:len(committed)-len(suffix(committed, size))], size/3)
-	if at.MidRecord {
-		head = prefix(committed, size/3)
-	}
-	outline := suffix(strings.Join(at.Outline, "\n"), size/3)
-	q := newQuoter(head, outline, tail, prompt)
-
-	var b strings.Builder
-	b.WriteString(opening)
-	if head != "" {
-		b.WriteString("Its start: " + q.quote(head) + "\n")
-	}
-	if outline != "" {
-		b.WriteString("Its headings or keys so far: " + q.quote(outline) + "\n")
-	}
-	b.WriteString("Its latest text: " + q.quote(tail) + "\n\n")
-	return b.String()
+	return shown + "\n"
 }

@@ -1,0 +1,101 @@
+package continuation
+
+import (
+	"cmp"
+	"errors"
+	"math"
+
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+const (
+	minTokens      = 16   // the least cap that OpenAI takes
+	fallbackTokens = 4096 // the cap under a money cap for a model whose own limit is not known
+)
+
+// price notes an attempt's usage and cost, and turns its reservation into what it is charged.
+func price(t *task, s *step, a answer, unpriced string) {
+	reply := a.reply
+	if reply == nil || errors.Is(a.err, responses.ErrRateLimited) && reply.Usage == nil && reply.Text == "" && len(reply.Output) == 0 {
+		s.Usage, s.Charged = &cost.Usage{}, 0 // it was turned away
+		return
+	}
+	call := t.Call
+	call.Model, call.Tier, call.Unpriced = cmp.Or(reply.Model, call.Model), reply.ServiceTier, unpriced
+	if u := reply.Usage; u != nil && (u.OutputTokens > 0 || reply.Text == "") { // text for no tokens was not counted
+		call.Usage = new(*u)
+	}
+	s.Usage, s.Cost = call.Usage, t.opts.Prices.Price(call)
+	switch {
+	case !t.capped():
+	case s.Usage == nil:
+		s.Cost = cost.Cost{Amount: s.Charged, Certainty: cost.AtMost, Reason: s.Cost.Reason}
+	default:
+		s.Charged = 0
+		s.Charged = charge(t, s)
+	}
+}
+
+// charge is what an attempt counts for against a money cap: its cost if that is known, and otherwise its worst case.
+func charge(t *task, s *step) cost.Amount {
+	if s.Charged > 0 || s.Cost.Certainty == cost.Exact {
+		return max(s.Charged, s.Cost.Amount)
+	}
+	input, output := bounds(t, s)
+	worst, _ := t.opts.Prices.WorstCase(t.Call, input, output) // the task has been checked
+	return max(s.Cost.Amount, worst)
+}
+
+// charges adds up what attempts count for.
+func charges(t *task, steps []step) (total cost.Amount) {
+	for i := range steps {
+		total += min(charge(t, &steps[i]), math.MaxInt64-total)
+	}
+	return total
+}
+
+// bounds returns the most input and output tokens that an attempt can have been billed.
+func bounds(t *task, s *step) (input, output int64) {
+	if u := s.Usage; u != nil && u.InputTokens > 0 && u.OutputTokens >= 0 {
+		return u.InputTokens, u.OutputTokens
+	}
+	if s.MaxOutputTokens > 0 {
+		return s.MaxInput, s.MaxOutputTokens
+	}
+	return s.MaxInput, cmp.Or(t.opts.Prices.MaxOutputTokens(t.Call.Model), max(int64(s.Size), fallbackTokens))
+}
+
+// unseenInput bounds the input tokens that the server adds to a request.
+func unseenInput(t *task, steps, turns []step, r *request) (tokens int64) {
+	context := func(s *step) int64 {
+		input, output := bounds(t, s)
+		return input + output
+	}
+	switch {
+	case t.Conversation:
+		for i := len(steps) - 1; i >= 0; i-- {
+			if steps[i].accepted() {
+				return context(&steps[i])
+			}
+		}
+		return 0
+	case r.link != nil:
+		return context(r.link)
+	case r.Parent != "":
+		tokens = t.parentTokens
+	}
+	// The caller's own history, files and stored prompt show only in the first usage.
+	for i := 0; i < len(steps) && t.HiddenInput; i++ {
+		if u := steps[i].Usage; u != nil && u.InputTokens > 0 {
+			tokens = u.InputTokens
+			break
+		}
+	}
+	for i := 0; i < len(turns) && r.History != HistoryWindow; i++ {
+		if u := turns[i].Usage; u != nil {
+			tokens += u.ReasoningTokens // replayed in encrypted form, whose size says nothing
+		}
+	}
+	return max(tokens, 0)
+}

@@ -1,0 +1,154 @@
+package continuation
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/unabridged-go/unabridged/internal/backend"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// A request is an attempt that has not been sent.
+type request struct {
+	step
+	backend.Request
+	ask    backend.Ask
+	at     merge.Point // where the text stands
+	link   *step       // the turn that the server is to go on from, or nil
+	stream bool
+
+	mustProve bool // its seam needs overlap
+	lowered   bool // its token cap was lowered to fit a money cap
+}
+
+// ignoredForGood is how many replies in a row must lack the anchor for the model to count as one that does not copy.
+const ignoredForGood = 2
+
+// request returns what is sent next, for the need that the latest verdict found.
+func (e *engine) request() (*request, error) {
+	t := e.task
+	r := &request{stream: !e.Plan.Plain}
+	r.Attempt = Attempt{
+		Number: len(e.steps) + 1, Model: t.Call.Model, History: e.Plan.history(t), MaxOutputTokens: e.Plan.maxTokens(t), ContinuesCall: e.call != nil,
+	}
+	r.ask = backend.Ask{MaxTokens: r.MaxOutputTokens, Effort: e.Plan.effort(t), Unchained: r.History != HistoryChain}
+	r.LowEffort = r.ask.Effort != t.Effort
+	for i := 0; i < len(e.steps) && t.UnevenInput; i++ {
+		r.ask.HostedCalls += e.steps[i].HostedCalls
+	}
+	turns := e.doc.turns
+	if e.call != nil {
+		turns = slices.Concat(turns, e.call.turns)
+	}
+	if len(turns) > 0 {
+		r.at = e.writing().Resume()
+		if err := e.askForRest(r, turns); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	r.Request, err = t.wire.Write(r.ask)
+	r.MaxInput = unseenInput(t, e.steps, turns, r) + int64(len(r.Body))
+	return r, err
+}
+
+func (e *engine) askForRest(r *request, turns []step) error {
+	cue := e.cue(r.at)
+	switch {
+	case e.call != nil:
+		r.ask.Tools, r.Mode, r.Prompt = backend.ToolsOff, splice.Strict, argumentsPrompt(cue)
+	case r.History == HistoryPrefill && e.need.reason == ReasonCut:
+		r.ask.Tools, r.Mode, r.ask.Prefill = backend.ToolsOptional, splice.Exact, strings.Clone(e.doc.guide.Kept())
+		r.ask.Trimmed = e.Plan.TrimPrefill
+		return nil
+	default:
+		if r.Prompt = e.task.opts.Prompt(cue); blank(r.Prompt) {
+			return errBlankPrompt
+		}
+		if cue.Reason != ReasonToolCall {
+			r.ask.Tools = backend.ToolsOptional
+		}
+		r.Mode, r.mustProve = e.mode(r), e.mustProve()
+	}
+	r.MayDecline = strings.Contains(r.Prompt, noMore)
+	e.showHistory(r, turns)
+	return nil
+}
+
+func (e *engine) cue(at merge.Point) Cue {
+	c := Cue{Point: at, Reason: e.need.reason, Wanted: e.need.wanted}
+	if e.need.wanted > 0 {
+		c.Records = e.need.have
+	}
+	if e.need.checked {
+		c.Missing = e.need.missing.Error()
+	}
+	maybeCut := c.Reason == ReasonCut && e.writing().last().End == endMaybeCut
+	if trouble := e.Trouble.Reason; maybeCut && (trouble == "" || trouble == ReasonNoProgress) {
+		c.Reason = ReasonMaybeCut
+	} else if c.Reason != ReasonToolCall {
+		c.Reason = cmp.Or(trouble, c.Reason)
+	}
+	return c
+}
+
+// mode says what is done with a reply that lacks the anchor. A model gets one more chance to copy it.
+func (e *engine) mode(r *request) splice.Mode {
+	switch {
+	case e.task.strict:
+		return splice.Strict
+	case e.Ignored == 0 && r.at.Anchor != "" && strings.Contains(r.Prompt, splice.Tag(r.at.Anchor)):
+		return splice.Asked
+	}
+	return splice.Lenient
+}
+
+// mustProve reports whether the next seam needs overlap. A conversation cannot forget a reply that was discarded
+// or that broke off, and a model that goes on from the end of that would leave a gap that nothing else shows.
+func (e *engine) mustProve() bool {
+	if !e.task.Conversation {
+		return false
+	}
+	last := e.doc.last()
+	for _, s := range e.steps[last.Number:] {
+		if s.Size > 0 || s.Usage == nil {
+			return true
+		}
+	}
+	return last.FinishReason == responses.FinishError || last.Trimmed > 0 || e.doc.base != nil && len(e.doc.turns) == 1
+}
+
+// showHistory puts what the model has written, and then the prompt, into the request.
+func (e *engine) showHistory(r *request, turns []step) {
+	context := ""
+	switch {
+	case r.History == HistoryWindow:
+		context = window(e.writing().inner().Text(), e.writing().fragment(), r.at, e.Plan.window(), r.Prompt)
+		if e.call != nil {
+			context = e.call.turns[0].Prompt + "\n" + context
+		}
+	case r.History == HistoryPrefill && e.call == nil:
+		r.ask.Turns = []backend.Turn{{Text: strings.Clone(e.doc.guide.Kept())}}
+	default:
+		link := -1
+		if r.History == HistoryChain {
+			link = e.Plan.lastLink(turns)
+		}
+		if link >= 0 {
+			r.link, r.ask.Parent = &turns[link], turns[link].ResponseID
+		}
+		for i := link + 1; i < len(turns); i++ {
+			r.ask.Turns = append(r.ask.Turns, e.Plan.replay(&turns[i]))
+		}
+	}
+	if e.task.Schema != nil && e.call == nil {
+		context = schemaReminder(e.task.Schema) + context
+	}
+	// The message that holds the anchor must hold no other tag of its name.
+	if r.ask.Messages = []string{context + r.Prompt}; strings.Contains(context, "<anchor") {
+		r.ask.Messages = []string{context, r.Prompt}
+	}
+}

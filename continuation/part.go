@@ -1,0 +1,206 @@
+package continuation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/unabridged-go/unabridged/internal/backend"
+	"github.com/unabridged-go/unabridged/internal/clip"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/repeat"
+	"github.com/unabridged-go/unabridged/internal/think"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// A part is an attempt under way. It gives the reply's text to a draft: as it comes if a reader waits for it and
+// nothing speaks against it, and otherwise at the reply's end, when all is known.
+type part struct {
+	*request
+	task   *task
+	draft  *draft
+	number int // in Result.Parts
+
+	committed int    // the size of the committed text before it
+	before    string // the end of the kept text before it
+
+	held     bool
+	waiting  []byte // text that has not gone to the guard
+	guard    *repeat.Guard
+	received int
+	fed      int  // bytes that the merger has been given
+	begun    bool // the merger knows of the part
+	facts    backend.Facts
+	seam     *merge.Seam
+}
+
+// An answer is what came of a request. The reply is nil if the server did no work.
+type answer struct {
+	reply *responses.Reply
+	err   error
+	// abandoned says that the caller ended the request, or was killed, so that the error is no fault of the server's.
+	abandoned bool
+	// corrected says that the reply's text is not what was streamed, of which a reader has taken passed.
+	corrected bool
+	passed    string
+}
+
+// declineSize is more than an answer that there is no more can take, beside the anchor.
+const declineSize = 64
+
+// sizeSlack is how many times MaxSize a reply may be: it can repeat the whole document, and put a remark before it.
+const sizeSlack = 2
+
+var errEndless = fmt.Errorf("%w: a reply is over %d times the limit", merge.ErrTooLarge, sizeSlack)
+
+func newPart(t *task, d *draft, r *request, number int, live bool) *part {
+	p := &part{request: r, task: t, draft: d, number: number, committed: len(d.Text())}
+	p.before = clip.Suffix(r.at.Tail+r.at.Fragment, repeat.MaxUnit)
+	p.guard = repeat.NewGuard(p.before)
+	p.held = !live || r.ContinuesCall || r.mustProve || p.afterLoop() != nil || d.guide == nil && r.Mode == splice.Strict
+	return p
+}
+
+// start takes what is known at a reply's start. It reports whether the text can be trusted so far.
+func (p *part) start(reply *responses.Reply) bool {
+	lost := p.historyIgnored(reply)
+	p.held = p.held || lost
+	return !lost
+}
+
+// add takes the reply's next text. An error ends the request.
+func (p *part) add(text []byte) error {
+	p.received += len(text)
+	switch size := p.task.maxSize(); {
+	case p.received/sizeSlack > size, p.held && p.committed+p.received > size+len(p.at.Anchor)+sizeGrace:
+		return errEndless
+	case p.held:
+		return nil
+	case p.MayDecline && p.received <= len(p.at.Anchor)+declineSize:
+		p.waiting = append(p.waiting, text...)
+		return nil
+	case len(p.waiting) > 0:
+		text, p.waiting = append(p.waiting, text...), nil
+	}
+	// A part that is refused or malformed is read to its end all the same, for its usage.
+	if err := p.feed(p.guard.Pass(text)); !errors.Is(err, merge.ErrDoubtful) && !errors.Is(err, merge.ErrMalformed) {
+		return err
+	}
+	return nil
+}
+
+// sizeGrace allows a reply that is held for text that the merger will leave out.
+const sizeGrace = 1 << 20
+
+func (p *part) feed(text []byte) error {
+	if !p.begun {
+		p.begun = true
+		p.draft.begin(p.number, p.Mode)
+	}
+	p.fed += len(text)
+	return p.draft.write(text)
+}
+
+// describe fills in what the provider says of the attempt.
+func (p *part) describe(a answer) {
+	p.FinishReason, p.Model = responses.FinishError, ""
+	if e, ok := errors.AsType[*responses.Error](a.err); ok {
+		p.RequestID = e.RequestID
+	}
+	reply := a.reply
+	if reply != nil {
+		p.facts = p.task.wire.Read(reply)
+		p.ResponseID, p.RequestID, p.Model, p.ServiceTier = reply.ID, cmp.Or(reply.RequestID, p.RequestID), reply.Model, reply.ServiceTier
+		p.FinishReason, p.CutInferred, p.IncompleteDetails = reply.FinishReason, reply.CutInferred, reply.IncompleteDetails
+		p.text, p.Size, p.HostedCalls = reply.Text, len(reply.Text), p.facts.HostedCalls
+		if p.facts.FilledContext && !p.task.opts.TrustCompleted {
+			p.FinishReason, p.CutInferred = responses.FinishLength, true
+		}
+		p.End = p.ending(a)
+	}
+	price(p.task, &p.step, a, p.facts.Unpriced)
+}
+
+func (p *part) ending(a answer) ending {
+	switch reply, reason := a.reply, p.FinishReason; {
+	case reply.Refusal != "":
+		return endCut
+	case reason == responses.FinishToolCalls && len(reply.ToolCalls) > 0 && !p.ContinuesCall:
+		return endCalls
+	case reason == responses.FinishStop || reason == responses.FinishNone:
+		return endStop
+	case reason == responses.FinishToolCalls && !p.ContinuesCall:
+		return endStop
+	case a.err != nil && reply.CutCall != nil && p.task.continueCalls && !p.ContinuesCall:
+		return endCallCut
+	case reply.TextDone: // some servers call a message completed although they cut it
+		return endMaybeCut
+	case reason != responses.FinishLength:
+		return endCut
+	case (reply.CutToolCall || len(reply.ToolCalls) > 0) && !p.ContinuesCall:
+		return endCallCut
+	case p.CutInferred:
+		return endMaybeCut
+	}
+	return endCut
+}
+
+// historyIgnored reports whether a reply was written without the history that its request named.
+func (p *part) historyIgnored(reply *responses.Reply) bool {
+	switch {
+	case p.Parent == "":
+		return false
+	case reply.PreviousResponseID == "":
+		return true
+	case p.link == nil:
+		return false
+	}
+	// Instructions are billed with or without the history. Reasoning may be dropped from it.
+	before := p.link.Usage
+	if p.task.UnevenInput || before == nil || reply.Usage == nil || reply.Usage.InputTokens == 0 {
+		return false
+	}
+	const bytesPerToken = 4
+	instructions := min(int64(len(p.task.Instructions)/bytesPerToken), before.InputTokens, reply.Usage.InputTokens)
+	history := before.InputTokens - instructions + before.OutputTokens - before.ReasoningTokens
+	return reply.Usage.InputTokens-instructions < history/2
+}
+
+// historyTruncated reports whether a replay's input has stopped growing, as when Ollama silently cuts it to fit.
+func (p *part) historyTruncated() bool {
+	const smallestContext = 256
+	last := p.draft.last()
+	if p.History != HistoryReplay || p.task.UnevenInput || last == nil || last.Usage == nil || p.Usage == nil {
+		return false
+	}
+	return p.Usage.InputTokens >= smallestContext && p.Usage.InputTokens <= last.Usage.InputTokens
+}
+
+// afterLoop returns the last kept part if repeats were trimmed from it.
+func (p *part) afterLoop() *step {
+	if last := p.draft.last(); last != nil && last.Trimmed > 0 {
+		return last
+	}
+	return nil
+}
+
+// ignoredAnchor reports whether a whole reply showed that the model did not copy what it was asked to.
+func (p *part) ignoredAnchor(o outcome) bool {
+	return errors.Is(o.doubt, splice.ErrNoAnchor) || p.seam != nil && !p.seam.Anchored && p.at.Anchor != ""
+}
+
+// onlyReasons reports whether a text is a think block with no answer after it.
+func onlyReasons(text string) bool {
+	answer, _ := think.Split(text)
+	return answer == "" && text != ""
+}
+
+// afterAnchor returns what follows the anchor in the reply, or all of the reply if the anchor is not in it.
+func (p *part) afterAnchor() string {
+	if _, rest, found := strings.Cut(p.text, p.at.Anchor); found {
+		return rest
+	}
+	return p.text
+}

@@ -1,0 +1,181 @@
+package continuation
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// A state is all that a generation knows. The drafts follow from it, so checkpoints and journals store just this.
+// The JSON keys in this file are stored: they may be added to, and never renamed or given another meaning.
+type state struct {
+	steps    []step // only ever appended to, since checkpoints share it
+	warnings []merge.Warning
+	course
+}
+
+// A step is an attempt and all that must be known of it to go on.
+type step struct {
+	Attempt
+	text string
+	part int // its number in Result.Parts
+
+	// Known before the request is sent.
+	Prompt     string      `json:"prompt,omitempty"` // the message that asked for it, or "" for the task itself
+	Mode       splice.Mode `json:"mode,omitempty"`
+	MayDecline bool        `json:"may_decline,omitempty"` // the model may answer that there is no more
+	LowEffort  bool        `json:"low_effort,omitempty"`  // the loop lowered the reasoning effort
+	MaxInput   int64       `json:"max_input_tokens"`      // a bound on its input tokens
+
+	End         ending               `json:"end,omitempty"`
+	Trimmed     int                  `json:"trimmed,omitempty"` // bytes of a loop at the end of text, which the document leaves out
+	Items       []json.RawMessage    `json:"output,omitempty"`  // for the back end to replay
+	Calls       []responses.ToolCall `json:"tool_calls,omitempty"`
+	CutCall     *responses.ToolCall  `json:"cut_call,omitempty"`
+	HostedCalls int                  `json:"hosted_calls,omitempty"`
+	Linked      bool                 `json:"linked,omitempty"`   // a chain may go on from its response
+	Confirms    bool                 `json:"confirms,omitempty"` // it shows that the last kept part was not cut after all
+	Restores    bool                 `json:"restores,omitempty"` // it shows that the repeats trimmed from the last kept part were meant
+}
+
+func (s *step) keptText() string { return s.text[:len(s.text)-s.Trimmed] }
+
+// accepted reports whether the server may have started work on the request.
+func (s *step) accepted() bool { return s.Usage == nil || s.Usage.InputTokens > 0 || s.Size > 0 }
+
+// An ending is how a part ended.
+type ending string
+
+const (
+	endCut      ending = "cut"
+	endMaybeCut ending = "maybe_cut" // the server did not say that it was cut, and the text may be whole
+	endCallCut  ending = "call_cut"  // the text is followed by a tool call that was cut
+	endStop     ending = "stop"
+	endCalls    ending = "calls"
+)
+
+func (e ending) cut() bool { return e != endStop && e != endCalls }
+
+// A course is the part of the state that changes from attempt to attempt.
+type course struct {
+	Plan    plan    `json:"plan,omitzero"`
+	Trouble trouble `json:"trouble,omitzero"`
+
+	Counted   int    `json:"counted,omitempty"`    // attempts against the limit
+	Distinct  int    `json:"distinct,omitempty"`   // records, as of the last attempt that was kept
+	Ignored   int    `json:"ignored,omitempty"`    // replies in a row without the anchor
+	Call      int    `json:"call,omitempty"`       // the attempt whose cut tool call is being continued
+	CallParts int    `json:"call_parts,omitempty"` // attempts that have added to it
+	Budget    string `json:"budget,omitempty"`     // the id of the budget that has been charged with all attempts
+}
+
+// A plan is how requests differ from the task, after what the server has shown.
+type plan struct {
+	Fallback    History `json:"fallback,omitempty"`     // under HistoryAuto, once a chain will not do
+	Narrowed    int     `json:"narrowed,omitempty"`     // how often the window was made smaller
+	Unlinked    int     `json:"unlinked,omitempty"`     // the server has lost the responses up to this attempt
+	Plain       bool    `json:"plain,omitempty"`        // the server refuses to stream
+	TrimPrefill bool    `json:"trim_prefill,omitempty"` // a prefill is sent without the white space at its end
+	TextOnly    bool    `json:"text_only,omitempty"`
+
+	RaisedFrom int64 `json:"raised_from,omitempty"` // the task's token cap, so that a resume with another starts from that
+	RaisedTo   int64 `json:"raised_to,omitempty"`
+	Ceiling    int64 `json:"ceiling,omitempty"` // the server has refused a higher token cap
+
+	LowEffort   bool `json:"low_effort,omitempty"`
+	FixedEffort bool `json:"fixed_effort,omitempty"` // the server has refused a lower effort
+}
+
+// trouble is what has gone wrong since a part last moved the document on.
+type trouble struct {
+	Doubts  int           `json:"doubts,omitempty"`
+	Stalls  int           `json:"stalls,omitempty"`
+	Faults  int           `json:"faults,omitempty"`
+	Starved int           `json:"starved,omitempty"`
+	Waited  time.Duration `json:"waited_ns,omitempty"` // on rate limits inside replies
+
+	// Of the latest attempt.
+	Reason Reason        `json:"reason,omitempty"`
+	Pause  time.Duration `json:"pause_ns,omitempty"`
+	GaveUp *giveUp       `json:"gave_up,omitempty"` // ends the call, unless the document turns out whole
+	last   error
+}
+
+// A giveUp is an Error that can be stored. Its cause comes back as text.
+type giveUp struct {
+	Kind  string `json:"kind"`
+	Cause string `json:"cause,omitempty"`
+	cause error
+}
+
+var giveUpKinds = map[string]error{
+	"provider": ErrProvider, "max_cost": ErrMaxCost, "no_progress": ErrNoProgress, "doubtful": ErrDoubtful, "refusal": ErrRefusal,
+	"content_filter": ErrContentFilter, "ended_early": ErrEndedEarly, "corrupt": ErrCorrupt, "too_large": ErrTooLarge,
+}
+
+func newGiveUp(kind, cause error) *giveUp {
+	g := &giveUp{cause: cause}
+	for name, known := range giveUpKinds {
+		if known == kind { //nolint:errorlint // the very value is looked up
+			g.Kind = name
+		}
+	}
+	if cause != nil {
+		g.Cause = cause.Error()
+	}
+	return g
+}
+
+func (g *giveUp) is(kind error) bool { return g != nil && errors.Is(giveUpKinds[g.Kind], kind) }
+
+func (g *giveUp) err() *Error {
+	cause := g.cause
+	if cause == nil && g.Cause == ErrNoMoreRecords.Error() {
+		cause = ErrNoMoreRecords
+	} else if cause == nil && g.Cause != "" {
+		cause = errors.New(g.Cause)
+	}
+	return newError(giveUpKinds[g.Kind], cause)
+}
+
+// add numbers a finished attempt's part, sums up the bill so far, and appends it.
+func (s *state) add(next step) *step {
+	next.part, next.TotalUsage, next.TotalCost = 0, cost.Usage{}, next.Cost
+	if last := lastOf(s.steps); last != nil {
+		next.part, next.TotalUsage, next.TotalCost = last.part, last.TotalUsage, last.TotalCost.Add(next.Cost)
+	}
+	if next.text != "" {
+		next.part++
+	}
+	if next.Usage != nil {
+		next.TotalUsage = next.TotalUsage.Add(*next.Usage)
+	}
+	s.steps = append(s.steps, next)
+	return lastOf(s.steps)
+}
+
+// nextPart is the number that the next text will have in Result.Parts.
+func (s *state) nextPart() int {
+	if last := lastOf(s.steps); last != nil {
+		return last.part + 1
+	}
+	return 1
+}
+
+func (s *state) warn(kind merge.WarningKind, place, message string) {
+	if len(s.warnings) < merge.MaxWarnings {
+		s.warnings = append(s.warnings, merge.Warning{Kind: kind, Place: place, Message: message})
+	}
+}
+
+func lastOf(steps []step) *step {
+	if len(steps) == 0 {
+		return nil
+	}
+	return &steps[len(steps)-1]
+}

@@ -1,0 +1,131 @@
+package continuation
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/backend"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/schema"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+// A cutCall is a tool call whose arguments are being continued. No server goes on from half a call, so the model
+// is shown the arguments as a message of its own, and writes the rest as text, with tools switched off.
+type cutCall struct {
+	*draft // of the arguments
+	cut    responses.ToolCall
+	whole  []responses.ToolCall // those before it
+}
+
+// continuable returns the call that was cut in a reply, if its arguments can be continued.
+// A conversation keeps the cut call, and then refuses every request.
+func continuable(t *task, reply *responses.Reply) *responses.ToolCall {
+	if reply.CutCall == nil || t.Conversation {
+		return nil
+	}
+	call := *reply.CutCall
+	// A server writes the replacement character for one that it cut.
+	if call.Arguments = strings.TrimRight(call.Arguments, "\uFFFD"); blank(call.Arguments) {
+		return nil
+	}
+	if _, err := parseArguments(call, call.Arguments); err != nil {
+		return nil
+	}
+	return &call
+}
+
+// newCutCall starts from the attempt in which the call was cut.
+func newCutCall(t *task, origin *step) *cutCall {
+	c := &cutCall{cut: *origin.CutCall, whole: origin.Calls}
+	first := step{Attempt: origin.Attempt, text: c.cut.Arguments, part: origin.part, Prompt: argumentsTask(c.cut), MaxInput: origin.MaxInput, End: endCut}
+	first.Usage = nil // its input is no measure for that of the requests that follow
+	c.draft = &draft{turns: []step{first}, newMerger: func() (merge.Merger, splice.Guide, error) {
+		m, err := merge.For(format.Text, &merge.Options{Guided: true, MaxSize: t.merging.MaxSize})
+		if err != nil {
+			return nil, nil, err
+		}
+		guide := m.(splice.Guide)
+		guide.Verbatim()
+		return m, guide, nil
+	}}
+	c.redo()
+	return c
+}
+
+// parseArguments reports whether a function's arguments are a whole JSON value, or that they can never become one.
+// Text after the value is an error too: a quote that was left unescaped ends a value early.
+func parseArguments(call responses.ToolCall, arguments string) (closed bool, err error) {
+	if call.Type != backend.FunctionCall {
+		return false, nil
+	}
+	d := jsontext.NewDecoder(strings.NewReader(arguments), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	switch err := d.SkipValue(); {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return false, nil
+	case err != nil:
+		return false, err
+	case !blank(arguments[d.InputOffset():]):
+		return false, errors.New("text follows the JSON value")
+	}
+	return true, nil
+}
+
+// arguments returns the text so far, less a fence that is not part of it.
+func (c *cutCall) arguments() string {
+	if doc, err := c.Finish(); err == nil {
+		return doc.Text
+	}
+	return c.guide.Kept()
+}
+
+// vet takes back a kept part that breaks the arguments' syntax.
+func (c *cutCall) vet(p *part) (doubt error) {
+	if _, err := parseArguments(c.cut, c.arguments()); err != nil && c.failed == nil {
+		c.undo(false)
+		p.Kept, p.Linked, p.Items = false, false, nil
+		return fmt.Errorf("%w: the arguments would not be JSON: %w", merge.ErrDoubtful, err)
+	}
+	return nil
+}
+
+// judge returns a verdict once the call is whole, or can never be.
+func (c *cutCall) judge(t *task, doc *draft) *verdict {
+	if c.failed != nil {
+		return &verdict{doc: doc.Partial(), err: mergeError(c.failed)}
+	}
+	arguments := c.arguments()
+	if c.cut.Type != backend.FunctionCall {
+		if c.last().End.cut() {
+			return nil
+		}
+	} else if closed, _ := parseArguments(c.cut, arguments); !closed {
+		return nil
+	} else if rules, err := schema.Compile(t.wire.Tool(c.cut.Name)); err == nil { // a tool need not have a schema
+		if err := rules.Validate([]byte(arguments)); err != nil {
+			return &verdict{doc: doc.Partial(), err: schemaError(err)}
+		}
+	}
+	return beforeCalls(doc, append(slices.Clip(c.whole), t.wire.Finish(c.cut, strings.Clone(arguments))))
+}
+
+// unfinished returns the call as far as it has come, and marks the error as one that leaves it so.
+func (c *cutCall) unfinished(e *Error) (*responses.ToolCall, *Error) {
+	call := c.cut
+	call.Arguments, call.Raw = strings.Clone(c.arguments()), nil
+	cause := fmt.Errorf("%w: %.60q, after %d bytes", ErrCutToolCall, call.Name, len(call.Arguments))
+	if e == nil {
+		return &call, nil
+	}
+	if e.Cause != nil {
+		cause = fmt.Errorf("%w: %w", cause, e.Cause)
+	}
+	return &call, newError(e.Kind, cause)
+}
