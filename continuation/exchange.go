@@ -18,8 +18,8 @@ func (d *driver) exchange(ctx context.Context, r *request) (p *part, a answer, o
 	if r.Number == 1 && d.out.firstIsCallers {
 		patience = -1
 	}
-	for began := time.Now(); ; {
-		turn, unsent := d.await(ctx, r)
+	for limited := responses.ErrRateLimited; ; limited = a.err {
+		turn, unsent := d.await(ctx, r, limited)
 		if unsent != nil {
 			return nil, a, nil, unsent
 		}
@@ -27,7 +27,7 @@ func (d *driver) exchange(ctx context.Context, r *request) (p *part, a answer, o
 		observing, observed = d.loop.opts.Observer.Attempt(ctx, r.Attempt)
 		p = d.engine.receive(r, d.out.text != nil)
 		a = d.send(observing, p, turn)
-		if a.reply != nil || !errors.Is(a.err, responses.ErrRateLimited) || time.Since(began)+retryAfter(a.err) > patience {
+		if a.reply != nil || !errors.Is(a.err, responses.ErrRateLimited) || retryAfter(a.err) > patience {
 			return p, a, observed, nil
 		}
 		d.journal.refused()
@@ -38,8 +38,16 @@ func (d *driver) exchange(ctx context.Context, r *request) (p *part, a answer, o
 }
 
 // await waits for the request's turn, and has it noted before it is sent.
-func (d *driver) await(ctx context.Context, r *request) (pace.Turn, *Error) {
-	turn, err := d.loop.pace.Wait(ctx)
+// limited is the cause to give if the rate limit outlasts the call's patience.
+func (d *driver) await(ctx context.Context, r *request, limited error) (pace.Turn, *Error) {
+	patience := d.engine.task.maxRateWait
+	if patience < 0 { // A call that will not ask twice still waits for its first turn.
+		patience = DefaultMaxRateWait
+	}
+	turn, err := d.loop.pace.Wait(ctx, patience)
+	if errors.Is(err, pace.ErrStalled) {
+		return turn, newError(ErrProvider, fmt.Errorf("%w, beyond the MaxRateWait of %v: %w", err, patience, limited))
+	}
 	if err != nil {
 		return turn, stopped(ctx)
 	}
@@ -63,7 +71,7 @@ func (d *driver) send(ctx context.Context, p *part, turn pace.Turn) (a answer) {
 	req := responses.Request{
 		Body: p.Body, Attempt: p.Number, Stream: p.stream, OnEvent: d.out.onEvent(), OnGap: d.out.gap,
 		OnStart: func(reply *responses.Reply) error {
-			turn.Passed(limits(reply.RateLimit))
+			turn.Passed()
 			trusted = p.start(reply)
 			return nil
 		},
@@ -82,15 +90,11 @@ func (d *driver) send(ctx context.Context, p *part, turn pace.Turn) (a answer) {
 	p.Duration = time.Since(began)
 
 	if e, ok := errors.AsType[*responses.Error](a.err); ok && errors.Is(e, responses.ErrRateLimited) {
-		turn.Refused(e.RetryAfter, limits(e.RateLimit))
+		turn.Refused(e.RetryAfter)
 	}
 	if a.reply != nil && a.reply.Settled != nil {
 		a = answer{reply: a.reply.Settled, corrected: true, passed: d.out.sent}
 	}
 	a.abandoned = a.err != nil && (ctx.Err() != nil || d.out.err != nil)
 	return a
-}
-
-func limits(l responses.RateLimit) pace.Limits {
-	return pace.Limits{Requests: pace.Allowance(l.Requests), Tokens: pace.Allowance(l.Tokens)}
 }
