@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/unabridged-go/unabridged/internal/textfile"
 )
@@ -79,10 +79,13 @@ func readInput(ctx context.Context, path string) (string, error) {
 	if err := textfile.Check(data); err != nil {
 		return "", err
 	}
-	if len(bytes.TrimSpace(data)) == 0 {
+	text := lineEnds.Replace(string(data))
+	filled := len(strings.TrimRightFunc(text, unicode.IsSpace))
+	if filled == 0 {
 		return "", errors.New("it is empty") // as a pipe is after the command before it has failed
 	}
-	return strings.TrimRight(lineEnds.Replace(string(data)), "\n"), nil
+	padding, _, _ := strings.Cut(text[filled:], "\n") // blank lines go, but tabs on the last line may be empty cells
+	return text[:filled+len(padding)], nil
 }
 
 // readSome reads until there is too much, or until a signal comes: a terminal or a pipe may never end.

@@ -38,14 +38,14 @@ func pipeIn(t *testing.T) *os.File {
 }
 
 func TestInputHoweverItWasSaved(t *testing.T) {
-	const text = "  Größe\t潮汐 \n\nsecond line"
+	const text = "  Größe\t潮汐 \n\nsecond line\t"
 	server := serve(t, "Done.", sim.Options{})
 	write(t, "clean.txt", text+"\n")
 	want := sentPrompt(t, server, "-input clean.txt Translate")
 	assert.Regexp(t, `^Translate\n\n.*\n\n<input>\n`+text+`\n</input>\n$`, want)
 
 	crlf := strings.ReplaceAll(text+"\n", "\n", "\r\n")
-	forms := []string{text, text + "\n\n", crlf, "\ufeff" + crlf, strings.ReplaceAll(text, "\n", "\r")}
+	forms := []string{text, text + "\n  \n\n", crlf, "\ufeff" + crlf, strings.ReplaceAll(text, "\n", "\r")}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		utf16, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf)
 		require.NoError(t, err)
