@@ -48,7 +48,7 @@ func OpenJournal(path string) (*JournalFile, error) {
 }
 
 func journalError(err error) *Error {
-	if errors.Is(err, journal.ErrDamaged) {
+	if errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrNewer) {
 		return newError(ErrBadCheckpoint, err)
 	}
 	return newError(ErrJournal, err)

@@ -91,7 +91,7 @@ func readHeader(lines *bufio.Reader) (int64, error) {
 	case err != nil || !isJournal:
 		return 0, ErrNotJournal
 	case found != version:
-		return 0, fmt.Errorf("it is a journal of version %.20q, and this release reads version %s", found, version)
+		return 0, fmt.Errorf("%w: its version is %.20q, and this release reads version %s", ErrNewer, found, version)
 	}
 	return int64(len(line)), nil
 }

@@ -28,6 +28,7 @@ var (
 	ErrLocked     = errors.New("it is in use by another run")
 	ErrDamaged    = errors.New("it is damaged")
 	ErrNotJournal = errors.New("it is not a journal")
+	ErrNewer      = errors.New("it is from a newer release")
 )
 
 // File is an open journal, which nobody else can open until it is closed or its process ends.

@@ -123,7 +123,8 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 	_, err = journal.Open(filepath.Join(t.TempDir(), "no", "folder"))
 	require.ErrorIs(t, err, os.ErrNotExist)
 	_, err = journal.Migrate(saved(t, []byte("unabridged journal 2\n")), byWord)
-	require.ErrorContains(t, err, `version "2"`)
+	require.ErrorIs(t, err, journal.ErrNewer)
+	require.ErrorContains(t, err, `version is "2"`)
 }
 
 func TestAppend(t *testing.T) {
