@@ -1,50 +1,42 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/cost"
 )
 
-// resume has the request save its checkpoints, and go on from the one that is there.
-func (j *job) resume() error {
+// openCheckpoint has the request keep a journal, and go on from what is in it.
+// The function that it returns closes the journal once the call has ended.
+func (j *job) openCheckpoint() (closeAfter func(*continuation.Result, error), err error) {
 	if j.checkpoint == nil {
-		return nil
+		return func(*continuation.Result, error) {}, nil
 	}
-	j.request.OnCheckpoint = func(c *continuation.Checkpoint) error {
-		data, err := json.Marshal(c)
-		if err != nil {
-			return err
-		}
-		return atomic.WriteFile(j.checkpoint.Path, bytes.NewReader(append(data, '\n')))
-	}
-	data, err := os.ReadFile(j.checkpoint.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err == nil {
-		j.request.Resume, err = continuation.ParseCheckpoint(data)
-	}
+	_, err = os.Stat(j.checkpoint.Path)
+	isNew := errors.Is(err, os.ErrNotExist)
+	journal, err := continuation.OpenJournal(j.checkpoint.Path)
 	if err != nil {
-		return fmt.Errorf("%s: %w", j.paths.checkpoint, err)
+		return nil, err
 	}
-	j.log.Info("Going on from the checkpoint", "file", j.paths.checkpoint)
-	return nil
+	if !isNew {
+		j.log.Info("Going on from the checkpoint", "file", j.paths.checkpoint)
+	}
+	j.request.Journal = journal
+	return func(res *continuation.Result, err error) {
+		if err := journal.Close(); err != nil {
+			j.log.Warn("The checkpoint may not be on the disk", "error", err)
+		}
+		// One that holds nothing would only stand in the way of the command with its model's name corrected.
+		if isNew && unpaid(res, err) {
+			_ = os.Remove(j.checkpoint.Path) // one that stays is still valid
+		}
+	}, nil
 }
 
-// dropUnpaidCheckpoint removes a new checkpoint of a request that the server only rejected.
-// It holds nothing, and would stand in the way of the command with its model's name corrected.
-func (j *job) dropUnpaidCheckpoint(res *continuation.Result, err error) {
-	unpaid := len(res.Parts) == 0 && res.Usage == cost.Usage{} && res.Cost == cost.Cost{}
-	if j.checkpoint != nil && j.request.Resume == nil && unpaid && errors.Is(err, continuation.ErrProvider) {
-		_ = os.Remove(j.checkpoint.Path) // one that stays is still valid
-	}
+// unpaid reports whether the call was refused, by the library or by the server, before it got or cost anything.
+func unpaid(res *continuation.Result, err error) bool {
+	refused := errors.Is(err, continuation.ErrProvider) || errors.Is(err, continuation.ErrBadRequest)
+	return refused && len(res.Parts) == 0 && res.Usage == cost.Usage{} && res.Cost == cost.Cost{}
 }

@@ -57,7 +57,7 @@ func (c *config) flagSet() *flag.FlagSet {
 	flags.BoolVar(&r.Strict, "strict", false, "keep no part that does not begin by copying the document's end")
 	flags.Func("schema", "a JSON Schema `FILE` that the document must satisfy", cli.Into(&c.paths.schema, cli.Path))
 	flags.Func("o", "write the whole document to `FILE`, or a partial one to FILE.partial", cli.Into(&c.paths.output, cli.PathOrStream))
-	flags.Func("checkpoint", "save to `FILE` after each attempt, and go on from it if it exists", cli.Into(&c.paths.checkpoint, cli.Path))
+	flags.Func("checkpoint", "keep a journal in `FILE`, and go on from it if it exists", cli.Into(&c.paths.checkpoint, cli.Path))
 	flags.Func("report", "write the result as JSON to `FILE`, on failure too", cli.Into(&c.paths.report, cli.Path))
 	flags.BoolVar(&c.stream, "stream", false, "print the document as it arrives")
 	return flags

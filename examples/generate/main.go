@@ -22,6 +22,7 @@ import (
 	"github.com/unabridged-go/unabridged/examples/internal/outfile"
 	"github.com/unabridged-go/unabridged/examples/internal/service"
 	"github.com/unabridged-go/unabridged/examples/internal/summary"
+	"github.com/unabridged-go/unabridged/internal/journal"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
@@ -69,8 +70,9 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 	if err != nil {
 		return j.refuse(continuation.ErrBadRequest, err)
 	}
-	if err := j.resume(); err != nil {
-		return j.refuse(continuation.ErrBadCheckpoint, err)
+	closeCheckpoint, err := j.openCheckpoint()
+	if err != nil {
+		return j.refuse(err, err)
 	}
 
 	// Text that streams onto the terminal shows the progress by itself, and any other would break into it.
@@ -87,7 +89,7 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 	} else {
 		res, err = loop.Generate(ctx, j.request)
 	}
-	j.dropUnpaidCheckpoint(res, err)
+	closeCheckpoint(res, err)
 	if res.Complete && j.lines {
 		if err = checkLines(res.Text); err != nil {
 			res.Complete, res.Proven, res.Error = false, false, err.Error()
@@ -157,8 +159,10 @@ func (j *job) writeReport(res *continuation.Result) bool {
 // hint says what to do about an error, in the terms of this program.
 func (j *job) hint(res *continuation.Result, err error) string {
 	switch {
+	case errors.Is(err, journal.ErrLocked):
+		return "Wait for that run to end, or name another checkpoint"
 	case errors.Is(err, continuation.ErrBadCheckpoint):
-		return "The checkpoint is untouched. To start anew, remove it or name another file"
+		return "The checkpoint still holds all that it did. To start anew, remove it or name another file"
 	case errors.Is(err, continuation.ErrBadRequest) && errors.Is(err, cost.ErrUnpriced):
 		return "Give the model's rates with -prices FILE, or leave out -max-cost"
 	case errors.Is(err, responses.ErrAuth):

@@ -18,7 +18,7 @@ import (
 
 func TestEveryFormatComesBackWhole(t *testing.T) {
 	for name, document := range map[string]string{"csv": table, "json": list, "markdown": notes} {
-		for _, habit := range []sim.Habit{sim.Exact, sim.RestartRecord, sim.Obedient} {
+		for _, habit := range []sim.Habit{sim.Copy, sim.Exact, sim.RestartRecord, sim.Obedient} {
 			for _, flags := range []string{"", "-format " + name, "-stream", "-stream -format " + name} {
 				t.Run(fmt.Sprint(name, " ", habit, " ", flags), func(t *testing.T) {
 					server := serve(t, document, sim.Options{Habits: []sim.Habit{habit}})
@@ -29,7 +29,8 @@ func TestEveryFormatComesBackWhole(t *testing.T) {
 					got, billed, attempts := report(t), server.Billed(), len(server.Requests())
 					assert.GreaterOrEqual(t, attempts, 4)
 					assert.Len(t, got.Get("attempts").Array(), attempts)
-					assert.Len(t, got.Get("seams").Array(), attempts-1)
+					kept := len(got.Get("parts.#(kept==true)#").Array())
+					assert.Len(t, got.Get("seams").Array(), kept-1)
 					assert.Equal(t, "stop", got.Get("finish_reason").Str)
 					assert.Equal(t, billed.InputTokens, got.Get("usage.input_tokens").Int())
 					assert.Equal(t, billed.OutputTokens, got.Get("usage.output_tokens").Int())
@@ -58,6 +59,35 @@ func TestFlagsReachTheServer(t *testing.T) {
 			assert.Equal(t, history == "auto" || history == "chain", second.PreviousResponseID != "")
 		})
 	}
+}
+
+func TestChatCompletions(t *testing.T) {
+	for _, history := range []string{"auto", "window", "prefill"} {
+		t.Run(history, func(t *testing.T) {
+			server := serve(t, table, sim.Options{Dialect: sim.LlamaCpp})
+			stdout, _ := generate(t, 0, usual+"-api chat -reasoning low -report report.json -history "+history)
+			assert.Equal(t, table, stdout)
+			assert.True(t, report(t).Get("proven").Bool())
+
+			second := gjson.ParseBytes(server.Requests()[1].Body)
+			assert.Equal(t, "low", second.Get("reasoning_effort").Str)
+			assert.Equal(t, history == "prefill", second.Get("messages|@reverse|0.role").Str == "assistant")
+		})
+	}
+}
+
+func TestProof(t *testing.T) {
+	serve(t, table, sim.Options{})
+	_, stderr := generate(t, 0, usual+"-strict -report report.json")
+	assert.Contains(t, stderr, "proven=true")
+	assert.Equal(t, "true", report(t).Get("proven").Raw)
+
+	serve(t, table, sim.Options{Habits: []sim.Habit{sim.Exact}}) // it never copies
+	_, stderr = generate(t, 0, usual+"-report report.json")
+	assert.Contains(t, stderr, "proven=false")
+	assert.Equal(t, "false", report(t).Get("proven").Raw)
+	stdout, _ := generate(t, 3, usual+"-format csv -strict")
+	requirePartOf(t, stdout)
 }
 
 func TestRecords(t *testing.T) {

@@ -50,7 +50,7 @@ func TestStreamAlsoFillsTheFile(t *testing.T) {
 }
 
 func TestFileThatFailsLaterLosesNothing(t *testing.T) {
-	for _, flag := range []string{"-o", "-report", "-checkpoint"} {
+	for _, flag := range []string{"-o", "-report"} {
 		t.Run(flag, func(t *testing.T) {
 			serve(t, table, sim.Options{Script: func(r sim.Request) sim.Behavior {
 				if r.Number == 2 {
@@ -61,11 +61,7 @@ func TestFileThatFailsLaterLosesNothing(t *testing.T) {
 			require.NoError(t, os.Mkdir("folder", 0o700))
 			stdout, stderr := generate(t, 3, usual+"-format csv "+flag+" folder/file")
 			assert.Contains(t, stderr, "folder")
-			if flag == "-checkpoint" {
-				requirePartOf(t, stdout) // it stops, since what followed could be lost
-			} else {
-				assert.Equal(t, table, stdout)
-			}
+			assert.Equal(t, table, stdout)
 		})
 	}
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -71,26 +73,45 @@ func TestCheckpointResumes(t *testing.T) {
 	assert.Len(t, server.Requests(), sent, "a finished checkpoint gives its document for nothing")
 }
 
-func TestCheckpointFiles(t *testing.T) {
+// version1 is what the program saved of the table in two attempts, before it kept a journal.
+//
+//go:embed testdata/checkpoint-v1.json
+var version1 string
+
+func TestVersion1CheckpointIsMigrated(t *testing.T) {
+	server := serve(t, table, sim.Options{})
+	for name, form := range savedForms(t, version1) {
+		write(t, "state.json", form)
+		server.Forget()
+		sent, billed := len(server.Requests()), server.Billed().OutputTokens
+		stdout, _ := generate(t, 0, resumable+"-report report.json")
+		assert.Equal(t, table, stdout, name)
+		for _, request := range server.Requests()[sent:] {
+			assert.NotContains(t, request.Text, "parcel,grams", name)
+		}
+		assert.Equal(t, 2*120+server.Billed().OutputTokens-billed, report(t).Get("usage.output_tokens").Int(), name)
+		assert.True(t, strings.HasPrefix(read(t, "state.json"), "unabridged journal 1\n"), name)
+
+		sent = len(server.Requests())
+		stdout, _ = generate(t, 0, resumable)
+		assert.Equal(t, table, stdout, name)
+		assert.Len(t, server.Requests(), sent, name)
+	}
+}
+
+func TestBadCheckpointIsLeftAsItWas(t *testing.T) {
 	server := serve(t, table, sim.Options{})
 	generate(t, 3, resumable+"-max-attempts 2")
-	good := read(t, "state.json")
-	for name, form := range savedForms(t, good) {
-		write(t, "state.json", form)
-		sent := len(server.Requests())
-		stdout, _ := generate(t, 0, resumable)
-		assert.Equal(t, table, stdout, name)
-		assert.NotContains(t, server.Requests()[sent].Text, "parcel,grams", name)
-	}
-
-	sent := len(server.Requests())
+	journal := read(t, "state.json")
 	for _, tt := range []struct{ content, flags, message string }{
-		{good[:len(good)/2], "", "damaged"},
-		{strings.Replace(good, "shelf 900", "shelf 901", 1), "", "checksum"},
-		{strings.Replace(good, `checkpoint":1`, `checkpoint":99`, 1), "", "newer"},
-		{good, "-model gpt-6-sol", "another request"},
+		{version1[:len(version1)/2], "", "damaged"},
+		{strings.Replace(version1, "shelf 900", "shelf 901", 1), "", "checksum"},
+		{strings.Replace(version1, `checkpoint":1`, `checkpoint":99`, 1), "", "newer"},
+		{version1, "-model gpt-6-sol", "another request"},
+		{strings.Replace(journal, "shelf 900", "shelf 901", 1), "", "checksum"},
+		{strings.Replace(journal, "journal 1", "journal 99", 1), "", "this release reads version 1"},
+		{journal, "-model gpt-6-sol", "another request"},
 		{table, "", "not a checkpoint"},
-		{"", "", "empty"},
 	} {
 		write(t, "state.json", tt.content)
 		stdout, stderr := generate(t, 1, resumable+"-report report.json "+tt.flags)
@@ -99,11 +120,40 @@ func TestCheckpointFiles(t *testing.T) {
 		assert.Contains(t, report(t).Get("error").Str, tt.message)
 		assert.Equal(t, tt.content, read(t, "state.json"))
 	}
-	assert.Len(t, server.Requests(), sent)
+	assert.Len(t, server.Requests(), 2)
+}
+
+func TestEmptyOrTornCheckpointGoesOn(t *testing.T) {
+	serve(t, table, sim.Options{})
+	generate(t, 3, resumable+"-max-attempts 2")
+	journal := read(t, "state.json")
+	for size := 0; size < len(journal); size += len(journal) / 20 {
+		write(t, "state.json", journal[:size])
+		stdout, _ := generate(t, 0, resumable)
+		assert.Equal(t, table, stdout, size)
+	}
+}
+
+func TestSecondRunIsRefusedAtOnce(t *testing.T) {
+	var second []byte
+	var cmd *exec.Cmd
+	server := serve(t, table, sim.Options{Script: func(r sim.Request) sim.Behavior {
+		if r.Number == 2 { // the first run waits for this reply
+			cmd = process(t, resumable)
+			second, _ = cmd.CombinedOutput() // the status tells
+		}
+		return nil
+	}})
+	stdout, _ := generate(t, 0, resumable+"-report report.json")
+	assert.Equal(t, table, stdout)
+	assert.Len(t, server.Requests(), len(report(t).Get("attempts").Array()))
+	assert.Equal(t, 1, cmd.ProcessState.ExitCode())
+	assert.Regexp(t, `state.json: it is in use by another run\n.*Wait for that run`, string(second))
 }
 
 func TestRejectedRequestLeavesNoCheckpointInTheWay(t *testing.T) {
 	serve(t, table, at(1, sim.BadKey))
+	generate(t, 2, resumable+"-model homemade -max-cost 1")
 	generate(t, 1, resumable+"-model gpt-6-sol")
 	generate(t, 0, resumable)
 	assert.Equal(t, []string{"state.json"}, files(t))
