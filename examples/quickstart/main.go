@@ -1,4 +1,4 @@
-// Quickstart asks for a CSV that is longer than the output limit allows, and prints it whole with its cost.
+// Quickstart asks for a CSV that is longer than the output limit allows, and prints it, proven whole, with its cost.
 //
 // With OPENAI_API_KEY set it calls the API, for less than a cent. Without, it uses the simulated server.
 package main
@@ -31,7 +31,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	defer stop()
 	log := cli.Logger(stderr, false)
 	client, stopServer := demo.Client(log, powers(), &responsestest.Options{
-		Habits: []responsestest.Habit{responsestest.Obedient, responsestest.Chatty, responsestest.Exact},
+		Habits: []responsestest.Habit{responsestest.Copy, responsestest.CopyAfterRemark, responsestest.CopyInFence},
 	})
 	defer stopServer()
 
@@ -49,7 +49,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return cli.ExitNothing
 	}
 	for _, seam := range res.Seams {
-		log.Info("Joined", "at", seam.Place, "verdict", seam.Verdict, "bytes_removed", len(seam.Removed))
+		log.Info("Joined", "at", seam.Place, "proven", seam.Proven, "bytes_removed", len(seam.Removed))
 	}
 	return summary.Log(log, res)
 }

@@ -30,7 +30,7 @@ func TestWithoutAKey(t *testing.T) {
 	assert.Zero(t, status)
 	assert.Equal(t, powers(), stdout)
 	assert.Contains(t, stderr, "simulated server")
-	assert.Regexp(t, `Whole format=csv records=250 attempts=[4-9] .* cost=\$0\.00\d*[1-9]`, stderr)
+	assert.Regexp(t, `Whole format=csv records=250 attempts=[4-9] .* cost=\$0\.00\d*[1-9] proven=true`, stderr)
 	assert.Empty(t, other.Requests())
 }
 

@@ -27,7 +27,7 @@ func run(ctx context.Context, stdout, stderr io.Writer) int {
 	defer stop()
 	log := cli.Logger(stderr, false)
 	client, stopServer := demo.Client(log, savings(), &responsestest.Options{
-		Habits:     []responsestest.Habit{responsestest.Obedient, responsestest.Preamble, responsestest.RestartRecord},
+		Habits:     []responsestest.Habit{responsestest.Copy, responsestest.CopyAfterRemark},
 		DeltaDelay: time.Millisecond,
 	})
 	defer stopServer()

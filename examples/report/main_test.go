@@ -22,5 +22,5 @@ func TestReportStreamsUnbroken(t *testing.T) {
 	assert.Zero(t, run(t.Context(), &stdout, &stderr))
 	assert.Equal(t, savings(), strings.Join(stdout, ""))
 	assert.Greater(t, len(stdout), 20, "it comes a little at a time")
-	assert.Regexp(t, `Whole format=markdown .* attempts=[3-9] `, stderr.String())
+	assert.Regexp(t, `Whole format=markdown .* attempts=[3-9] .* proven=true`, stderr.String())
 }

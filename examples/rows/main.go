@@ -17,7 +17,6 @@ import (
 	"github.com/unabridged-go/unabridged/examples/internal/cli"
 	"github.com/unabridged-go/unabridged/examples/internal/demo"
 	"github.com/unabridged-go/unabridged/examples/internal/summary"
-	"github.com/unabridged-go/unabridged/responses/responsestest"
 )
 
 // Month is a row. Its tags are the header that the model is asked for.
@@ -31,7 +30,7 @@ func main() { os.Exit(run(context.Background(), os.Stdout, os.Stderr, calendar()
 
 func run(ctx context.Context, stdout, stderr io.Writer, simulated string) int {
 	log := cli.Logger(stderr, false)
-	client, stopServer := demo.Client(log, simulated, &responsestest.Options{Habits: []responsestest.Habit{responsestest.RepeatHeader}})
+	client, stopServer := demo.Client(log, simulated, nil)
 	defer stopServer()
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
