@@ -1,9 +1,8 @@
 // Package tinymodel builds a language model of 600 KB that llama.cpp and Ollama can serve, so that
 // tests meet real servers without a download.
 //
-// The model knows one text, [Document], as 18 tokens. Whatever it is asked, it finds the furthest of
-// those tokens in its context and goes on from there to the end. So it resumes when a request carries
-// the history, and starts over when the history was lost.
+// The model knows one text, [Document], as 18 tokens. Whatever it is asked, it goes on to the end from
+// the place that its [Memory] gives it, and starts over if that gives none.
 package tinymodel
 
 import (
@@ -59,8 +58,18 @@ const (
 
 func pieces() []string { return strings.Split(marked, "|") }
 
+// Memory is where the model looks for its place in the document.
+type Memory int
+
+const (
+	// WholeContext finds the furthest of the document's tokens, so the model resumes when a request carries the history.
+	WholeContext Memory = iota
+	// LastToken sees no other, so the model resumes only a true prefill, and starts over in a new message.
+	LastToken
+)
+
 // GGUF returns the model file.
-func GGUF() []byte {
+func GGUF(memory Memory) []byte {
 	tokens, types := vocabulary()
 	return encode([]setting{
 		{"general.architecture", "llama"},
@@ -86,7 +95,7 @@ func GGUF() []byte {
 		{"tokenizer.ggml.add_bos_token", false},
 		{"tokenizer.ggml.add_space_prefix", false},
 		{"tokenizer.chat_template", chatTemplate},
-	}, weights(len(tokens)))
+	}, weights(len(tokens), memory))
 }
 
 // vocabulary lists the tokens and their types, with the document's pieces last.
@@ -108,8 +117,8 @@ func vocabulary() (tokens []string, types []int32) {
 
 // weights wires one attention head. A token's state is its place in the document, from 1, or 0 for
 // any other token. Keys grow with the state, so attention settles on the highest one in the context,
-// and the output layer turns that state into the token after it.
-func weights(vocabSize int) []tensor {
+// and the output layer turns that state into the token after it. Under LastToken it reads the token's own state instead.
+func weights(vocabSize int, memory Memory) []tensor {
 	var (
 		embedding = matrix("token_embd", vocabSize, width)
 		output    = matrix("output", vocabSize, width)
@@ -132,7 +141,11 @@ func weights(vocabSize int) []tensor {
 		if state == last {
 			next = endOfText
 		}
-		output.set(next, found+state, 100)
+		if memory == LastToken {
+			output.set(next, state, 100)
+		} else {
+			output.set(next, found+state, 100)
+		}
 	}
 	return []tensor{
 		embedding, output, query, key, value, attended,

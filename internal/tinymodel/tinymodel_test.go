@@ -22,32 +22,36 @@ func TestPiecesSpellTheDocument(t *testing.T) {
 	assert.Len(t, rows, 7)
 }
 
-func TestWeightsResumeAfterTheFurthestPiece(t *testing.T) {
+func recite(memory Memory, prompt ...string) string {
 	tokens, _ := vocabulary()
 	model := map[string]tensor{}
-	for _, w := range weights(len(tokens)) {
+	for _, w := range weights(len(tokens), memory) {
 		model[w.name] = w
 	}
-	recite := func(prompt ...string) string {
-		var context []int
-		for _, text := range prompt {
-			context = append(context, slices.Index(tokens, text))
-		}
-		var out strings.Builder
-		for range OutputTokens {
-			next := predict(model, context)
-			if next == endOfText {
-				break
-			}
-			context = append(context, next)
-			out.WriteString(tokens[next])
-		}
-		return out.String()
+	var context []int
+	for _, text := range prompt {
+		context = append(context, slices.Index(tokens, text))
 	}
-	assert.Equal(t, Document, recite("<|im_start|>", "<0x41>"))
+	var out strings.Builder
+	for range OutputTokens {
+		next := predict(model, context)
+		if next == endOfText {
+			break
+		}
+		context = append(context, next)
+		out.WriteString(tokens[next])
+	}
+	return out.String()
+}
+
+func TestWeightsResume(t *testing.T) {
+	assert.Equal(t, Document, recite(WholeContext, "<|im_start|>", "<0x41>"))
 	for i, piece := range pieces() {
-		assert.Equal(t, strings.Join(pieces()[i+1:], ""), recite(piece, pieces()[0], "<0x41>"), "after %q", piece)
+		rest := strings.Join(pieces()[i+1:], "")
+		assert.Equal(t, rest, recite(WholeContext, piece, pieces()[0], "<0x41>"), "after %q", piece)
+		assert.Equal(t, rest, recite(LastToken, piece), "after %q", piece)
 	}
+	assert.Equal(t, Document, recite(LastToken, pieces()[3], "<0x41>"))
 }
 
 // predict runs the model with hard attention and no positions.
@@ -65,7 +69,11 @@ func predict(model map[string]tensor, context []int) int {
 		scores = append(scores, dot(query, apply("blk.0.attn_k", embed(token))))
 	}
 	value := apply("blk.0.attn_v", embed(context[highest(scores)]))
-	return highest(apply("output", apply("blk.0.attn_output", value)))
+	state := apply("blk.0.attn_output", value)
+	for i, own := range embed(context[len(context)-1]) {
+		state[i] += own
+	}
+	return highest(apply("output", state))
 }
 
 func dot(a, b []float32) (sum float32) {
@@ -78,7 +86,7 @@ func dot(a, b []float32) (sum float32) {
 func highest(x []float32) int { return slices.Index(x, slices.Max(x)) }
 
 func TestFileLayout(t *testing.T) {
-	file := GGUF()
+	file := GGUF(WholeContext)
 	assert.Equal(t, "GGUF\x03\x00\x00\x00", string(file[:8]))
 	assert.EqualValues(t, 12, binary.LittleEndian.Uint64(file[8:]), "tensors")
 	assert.EqualValues(t, 23, binary.LittleEndian.Uint64(file[16:]), "settings")
