@@ -68,10 +68,10 @@ func (j *join) write(text []byte) error {
 		}
 		text = j.decide(false)
 	}
-	if j.refusal != nil || j.onText == nil || len(text) == 0 {
-		return nil // a refused reply is read to its end, for its usage
+	if j.refusal == nil && j.onText != nil && len(text) > 0 {
+		return j.onText(text)
 	}
-	return j.onText(text)
+	return nil // a refused reply is read to its end, for its usage
 }
 
 func (j *join) withoutLead() string { return strings.TrimPrefix(string(j.held), j.lead) }
