@@ -32,8 +32,8 @@ func readError(v gjson.Result) *Error {
 	}
 	m := members(v)
 	e := Error{text(m["type"]), scalar(m["code"]), text(m["param"]), cmp.Or(text(v), text(m["message"]), text(m["msg"]))}
-	if path := elements(m["loc"]); len(path) > 0 { // where a Python server's validation failed
-		e.Param = text(path[len(path)-1])
+	if path := elements(m["loc"]); len(path) > 1 { // where a Python server's validation failed, from "body" down
+		e.Param = text(path[1])
 	}
 	if e.Type == "error" {
 		e.Type = "" // the name of the event, not a kind of failure

@@ -74,7 +74,7 @@ func TestParseError(t *testing.T) {
 		`{"type":"error","code":"c","message":"m"}`:                                     {Code: "c", Message: "m"},
 		`{"error":"Bad Request","message":"m"}`:                                         {Code: "Bad Request", Message: "m"},
 		`[{"detail":[{"msg":"m"}]}]`:                                                    {Message: "m"},
-		`{"message":{"detail":[{"type":"t","loc":["body","p"],"msg":"m"}]},"type":"x"}`: {Type: "t", Param: "p", Message: "m"},
+		`{"message":{"detail":[{"type":"t","loc":["body","p","q"],"msg":"m"}]},"type":"x"}`: {Type: "t", Param: "p", Message: "m"},
 		`{"error":{}}`: nil,
 		`<html>`:       nil,
 	} {

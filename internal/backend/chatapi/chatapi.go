@@ -21,8 +21,8 @@ type Backend struct {
 	task     backend.Task
 	capNames []string // what the caller named the cap, if anything
 
-	// What the server has refused. Knowing it only spares requests that would be refused again.
-	refusedCapName, refusedFlags atomic.Bool
+	// needs says which remedies the server has called for. Knowing that only spares requests that would be refused again.
+	needs [len(remedies)]atomic.Bool
 }
 
 // New reads a request's body.

@@ -3,7 +3,7 @@ package chatapi
 import (
 	"context"
 	"errors"
-	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -26,46 +26,66 @@ func (b *Backend) Send(ctx context.Context, p *responses.Provider, ask backend.A
 // send asks again, which costs nothing, if the server refuses a member that the caller did not write.
 func (b *Backend) send(ctx context.Context, p *responses.Provider, req responses.Request) (*responses.Reply, error) {
 	for {
-		oldName, flags := !b.refusedCapName.Load(), !b.refusedFlags.Load()
 		patch := backend.Patch{Body: req.Body}
-		if !oldName {
-			if limit := gjson.GetBytes(req.Body, oldCapName); limit.Exists() {
-				patch.Delete(oldCapName)
-				patch.SetRaw(newCapName, limit.Raw)
+		var untried []int
+		for i, r := range remedies {
+			if b.needs[i].Load() {
+				r.apply(&patch)
+			} else if !b.members[r.member].Exists() && gjson.GetBytes(req.Body, r.member).Exists() {
+				untried = append(untried, i)
 			}
-		}
-		if !flags {
-			patch.Delete(continueFlag)
-			patch.Delete(promptFlag)
 		}
 		if req.Body = patch.Body; patch.Err != nil {
 			return nil, patch.Err
 		}
 		reply, err := p.Send(ctx, req)
 		e, ok := errors.AsType[*responses.Error](err)
-		switch {
-		case !ok || reply != nil:
-		case oldName && len(b.capNames) == 0 && wantsNewCapName(e):
-			b.refusedCapName.Store(true)
-			continue
-		case flags && !b.members[continueFlag].Exists() && forbidsFlags(e):
-			b.refusedFlags.Store(true)
-			continue
+		if !ok || reply != nil {
+			return reply, err
 		}
-		return reply, err
+		at := slices.IndexFunc(untried, func(i int) bool { return remedies[i].refused(e) })
+		if at < 0 {
+			return nil, err
+		}
+		b.needs[untried[at]].Store(true)
 	}
 }
 
-// wantsNewCapName knows the refusal of OpenAI's reasoning models, which on Azure go by their deployment's name.
-func wantsNewCapName(e *responses.Error) bool {
-	return e.StatusCode == http.StatusBadRequest && strings.Contains(e.Message, oldCapName) && strings.Contains(e.Message, newCapName) &&
-		strings.Contains(e.Message, "not supported")
+// remedies are for the members that Write adds and some server refuses. Any other refusal stands:
+// OpenAI has no prefill, and without the flags for one would write a new message.
+var remedies = [...]struct {
+	member  string
+	refused func(*responses.Error) bool
+	apply   func(*backend.Patch)
+}{
+	{ // OpenAI's reasoning models, which on Azure go by their deployment's name
+		oldCapName,
+		func(e *responses.Error) bool {
+			return strings.Contains(e.Message, newCapName) && strings.Contains(e.Message, "not supported")
+		},
+		func(p *backend.Patch) {
+			if limit := gjson.GetBytes(p.Body, oldCapName); limit.Exists() {
+				p.Delete(oldCapName)
+				p.SetRaw(newCapName, limit.Raw)
+			}
+		},
+	},
+	{ // Mistral, which needs only "prefix"
+		continueFlag,
+		func(e *responses.Error) bool { return forbids(e, continueFlag) || forbids(e, promptFlag) },
+		func(p *backend.Patch) {
+			p.Delete(continueFlag)
+			p.Delete(promptFlag)
+		},
+	},
+	{ // Mistral again, which sends the usage unasked
+		"stream_options",
+		func(e *responses.Error) bool { return forbids(e, "stream_options") },
+		func(p *backend.Patch) { p.Delete("stream_options") },
+	},
 }
 
-// forbidsFlags knows Mistral's refusal, since Mistral needs only "prefix". Any other refusal of them stands:
-// OpenAI has no prefill, and without them would write a new message.
-func forbidsFlags(e *responses.Error) bool {
-	said := e.Type + " " + e.Param + " " + e.Message
-	return (strings.Contains(said, "extra_forbidden") || strings.Contains(said, "Extra inputs are not permitted")) &&
-		(strings.Contains(said, continueFlag) || strings.Contains(said, promptFlag))
+// forbids reports whether the error is that of a Python server that takes no member it does not know.
+func forbids(e *responses.Error, member string) bool {
+	return strings.Contains(e.Message, "Extra inputs are not permitted") && (e.Param == member || strings.Contains(e.Message, member))
 }

@@ -49,7 +49,8 @@ func attempt(t *testing.T, b *chatapi.Backend, p *responses.Provider, ask backen
 	t.Helper()
 	var got []byte
 	reply, err := b.Send(t.Context(), p, ask, responses.Request{
-		Body: []byte(written(t, b, ask)), OnText: func(text []byte) error { got = append(got, text...); return nil },
+		Body: []byte(written(t, b, ask)), Stream: true,
+		OnText: func(text []byte) error { got = append(got, text...); return nil },
 	})
 	if reply != nil {
 		assert.Equal(t, string(got), reply.Text)
@@ -121,6 +122,7 @@ func TestRefusedMembers(t *testing.T) {
 		"our name of the cap":      {"", "max_tokens", oldName, true},
 		"the caller's name":        {`,"max_tokens":7`, "max_tokens", oldName, false},
 		"flags that Mistral lacks": {"", "continue_final_message", extra, true},
+		"usage that comes unasked": {"", "stream_options", strings.ReplaceAll(extra, "continue_final_message", "stream_options"), true},
 		"a server with no prefill": {"", "continue_final_message", unknown, false},
 		"refused whatever is sent": {"", "model", oldName, false},
 	} {
