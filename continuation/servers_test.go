@@ -2,6 +2,7 @@ package continuation_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,29 +13,76 @@ import (
 	"github.com/unabridged-go/unabridged/internal/tinymodel"
 )
 
+const (
+	llamaURL          = "UNABRIDGED_LLAMACPP_URL"
+	llamaForgetfulURL = "UNABRIDGED_LLAMACPP_FORGETFUL_URL"
+	ollamaURL         = "UNABRIDGED_OLLAMA_URL"
+)
+
+func realServer(t *testing.T, variable string) string {
+	url := os.Getenv(variable)
+	if url == "" {
+		t.Skipf("%s is not set; bash .ci/servers COMMAND starts the server and sets it", variable)
+	}
+	return url
+}
+
+// threeWays streams on the wire, to the caller too, and not at all.
+func threeWays(t *testing.T, opts continuation.Options) []*way {
+	plain := opts
+	plain.NoStream = true
+	return []*way{{T: t, opts: opts}, {T: t, opts: opts, streamed: true}, {T: t, opts: plain}}
+}
+
 func TestRealServers(t *testing.T) {
-	for name, variable := range map[string]string{"llama.cpp": "UNABRIDGED_LLAMACPP_URL", "Ollama": "UNABRIDGED_OLLAMA_URL"} {
+	chat := continuation.Options{ChatCompletions: true}
+	prefill := continuation.Options{ChatCompletions: true, History: continuation.HistoryPrefill}
+	for name, tt := range map[string]struct {
+		variable, model string
+		opts            continuation.Options
+	}{
+		"llama.cpp":         {llamaURL, "tiny", continuation.Options{}},
+		"llama.cpp chat":    {llamaURL, "tiny", chat},
+		"llama.cpp prefill": {llamaForgetfulURL, "forgetful", prefill},
+		"Ollama":            {ollamaURL, "tiny", continuation.Options{}},
+		"Ollama chat":       {ollamaURL, "tiny", chat},
+		"Ollama prefill":    {ollamaURL, "forgetful", prefill},
+	} {
 		t.Run(name, func(t *testing.T) {
-			url := os.Getenv(variable)
-			if url == "" {
-				t.Skipf("%s is not set; bash .ci/servers COMMAND starts %s and sets it", variable, name)
-			}
-			for _, w := range []*way{{T: t}, {T: t, streamed: true}, {T: t, opts: continuation.Options{NoStream: true}}} {
+			url := realServer(t, tt.variable)
+			for _, w := range threeWays(t, tt.opts) {
 				for maxTokens := int64(4); maxTokens <= 20; maxTokens++ {
 					for _, f := range []format.Format{format.Auto, format.CSV} {
-						req := continuation.Request{Model: "tiny", Prompt: "List some.", Format: f, MaxOutputTokens: maxTokens}
+						req := continuation.Request{Model: tt.model, Prompt: "List some.", Format: f, MaxOutputTokens: maxTokens}
 						res, err := w.generate(url, req)
 						require.NoError(t, err, "cap %d, format %v", maxTokens, f)
 						require.Equal(t, tinymodel.Document, res.Text, "cap %d, format %v", maxTokens, f)
 						assert.GreaterOrEqual(t, res.Usage.OutputTokens, int64(tinymodel.OutputTokens))
+						assert.LessOrEqual(t, res.Attempts[0].Usage.OutputTokens, maxTokens, "the server obeys the cap")
+						if tt.opts.History == continuation.HistoryPrefill {
+							assert.True(t, res.Proven)
+							assert.EqualValues(t, tinymodel.OutputTokens, res.Usage.OutputTokens, "no token is paid for twice")
+						}
 					}
 				}
 			}
 
-			w := &way{T: t}
-			req := continuation.Request{Model: "tiny", Prompt: "List some.", MaxOutputTokens: 6}
+			w := &way{T: t, opts: tt.opts}
+			req := continuation.Request{Model: tt.model, Prompt: "List some.", MaxOutputTokens: 6}
 			req.Resume = stored(t, w.interrupted(url, req, 1).Checkpoint)
 			w.whole(url, req, tinymodel.Document)
 		})
 	}
+
+	t.Run("Ollama without prefill", func(t *testing.T) {
+		url := realServer(t, ollamaURL)
+		for _, w := range threeWays(t, prefill) {
+			for maxTokens := int64(4); maxTokens < tinymodel.OutputTokens; maxTokens++ {
+				res, err := w.generate(url, continuation.Request{Model: "forgetful-closed", Prompt: "List some.", MaxOutputTokens: maxTokens})
+				require.ErrorContains(t, err, "started afresh", "cap %d", maxTokens)
+				assert.True(t, strings.HasPrefix(tinymodel.Document, res.Text), res.Text)
+				assert.Len(t, res.Attempts, 2)
+			}
+		}
+	})
 }
