@@ -147,6 +147,12 @@ func TestOtherNumberingsStayLive(t *testing.T) {
 	}
 }
 
+func TestErrorEventIsNoGap(t *testing.T) {
+	events := numbered([]string{created, delta("a"), `{"type":"error","code":"server_error"}`, terminal(response("failed", "a"))}, inOrder)
+	_, err := ask(t, streamed(events...), responses.Request{OnGap: func() error { return errors.New("a gap") }})
+	assert.ErrorIs(t, err, responses.ErrTransient)
+}
+
 func TestOnlyTheTerminalEventIsLost(t *testing.T) {
 	whole := wholeStream("a\uFFFDb")
 	events := whole[:len(whole)-1]

@@ -24,10 +24,6 @@ func readCompletion(body []byte) *Response {
 	r.readFinishReason(label(choice["finish_reason"]))
 
 	var items []Item
-	if reasoning := cmp.Or(text(message["reasoning_content"]), text(message["reasoning"])); reasoning != "" {
-		raw := fmt.Appendf(nil, `{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":%s}]}`, quote(reasoning))
-		items = append(items, Item{Type: "reasoning", Raw: raw})
-	}
 	content := Item{}
 	content.readContent(message["content"])
 	if answer, refusal := content.passage().text, text(message["refusal"]); answer != "" || refusal != "" {
@@ -35,8 +31,16 @@ func readCompletion(body []byte) *Response {
 		item.parts[0].annotations = readCitations(message["annotations"])
 		items = append(items, item)
 	}
-	for _, call := range elements(message["tool_calls"]) {
-		items = append(items, readToolCall(call))
+	for i, call := range elements(message["tool_calls"]) {
+		item := readToolCall(call)
+		// Gemini refuses a call that comes back without its "extra_content", and DeepSeek one without the reasoning that led to it.
+		if extra := call.Get("extra_content"); extra.IsObject() {
+			item.Raw, _ = sjson.SetRawBytes(item.Raw, "extra_content", []byte(extra.Raw))
+		}
+		if reasoning := text(message["reasoning_content"]); reasoning != "" && i == 0 {
+			item.Raw, _ = sjson.SetRawBytes(item.Raw, "reasoning_content", quote(reasoning))
+		}
+		items = append(items, item)
 	}
 	if call := message["function_call"]; call.IsObject() {
 		items = append(items, readToolCall(gjson.Parse(`{"function":`+call.Raw+`}`)))
@@ -93,9 +97,6 @@ func readToolCall(v gjson.Result) Item {
 	name := argumentsName(item.Type)
 	item.Name, item.Arguments = text(tool["name"]), textOrJSON(tool[name])
 	item.Raw = fmt.Appendf(nil, `{"type":%q,"call_id":%s,"name":%s,%q:%s}`, item.Type, quote(item.CallID), quote(item.Name), name, quote(item.Arguments))
-	if extra := m["extra_content"]; extra.IsObject() { // Gemini refuses a call that comes back without it
-		item.Raw, _ = sjson.SetRawBytes(item.Raw, "extra_content", []byte(extra.Raw))
-	}
 	return item
 }
 

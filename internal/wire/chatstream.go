@@ -11,12 +11,12 @@ import (
 
 // chatStream is what the chunks of Chat Completions have told, besides the answer and the refusal.
 type chatStream struct {
-	head        []byte // the first chunk with an id, for the members that every chunk repeats
-	reasoning   deltas
-	calls       []chatCall
-	annotations [][]byte
-	finish      string
-	usage       []byte
+	head                        []byte // the first chunk with an id, for the members that every chunk repeats
+	reasoning, reasoningContent deltas // servers differ in the name
+	calls                       []chatCall
+	annotations                 [][]byte
+	finish                      string
+	usage                       []byte
 }
 
 // chatCall is a tool call: its first delta, and the arguments of them all.
@@ -63,7 +63,6 @@ func (s *Stream) addChunk(e *event, data []byte) error {
 }
 
 func (s *Stream) addChatDelta(delta gjson.Result) error {
-	reasoned := false // some servers send the same reasoning under both names
 	for name, value := range delta.ForEach {
 		if value.Type == gjson.Null || value.Raw == `""` || value.Raw == "[]" || name.Str == "role" {
 			continue
@@ -76,11 +75,10 @@ func (s *Stream) addChatDelta(delta gjson.Result) error {
 			}
 		case "refusal":
 			s.refusal.add([]byte(value.Raw))
-		case "reasoning_content", "reasoning":
-			if !reasoned {
-				s.chat.reasoning.add([]byte(value.Raw))
-			}
-			reasoned = true
+		case "reasoning_content":
+			s.chat.reasoningContent.add([]byte(value.Raw))
+		case "reasoning":
+			s.chat.reasoning.add([]byte(value.Raw))
 		case "tool_calls":
 			for _, call := range elements(value) {
 				s.chat.addCall(call)
@@ -147,12 +145,14 @@ func (s *Stream) Close(done bool) {
 func (s *Stream) completion() *Response {
 	c := &s.chat
 	message := fmt.Appendf(nil, `{"role":"assistant","content":%s`, quote(s.answer.text))
-	if len(s.refusal.text) > 0 {
-		message = fmt.Appendf(message, `,"refusal":%s`, quote(s.refusal.text))
+	addText := func(name string, text []byte) {
+		if len(text) > 0 {
+			message = fmt.Appendf(message, `,%q:%s`, name, quote(text))
+		}
 	}
-	if len(c.reasoning.text) > 0 {
-		message = fmt.Appendf(message, `,"reasoning_content":%s`, quote(c.reasoning.text))
-	}
+	addText("refusal", s.refusal.text)
+	addText("reasoning", c.reasoning.text)
+	addText("reasoning_content", c.reasoningContent.text)
 	if len(c.annotations) > 0 {
 		message = fmt.Appendf(message, `,"annotations":[%s]`, bytes.Join(c.annotations, []byte(",")))
 	}

@@ -8,7 +8,7 @@ type sequence struct {
 	last     int64
 	numbered bool // the last event had a number
 	believed bool
-	spare    int64 // heartbeats since then, each of which may have used up a number
+	spare    int64 // heartbeats and errors since then, each of which may have used up a number
 }
 
 // next takes an event of the response, and reports whether it is in its place.

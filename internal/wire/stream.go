@@ -62,6 +62,7 @@ func (s *Stream) Add(name, data []byte) (kind string, err error) {
 	case IsError(s.kind) || (!ofResponses && e.failure != nil && ParseError(e.failure) != nil):
 		s.known, s.Error = true, cmp.Or(s.Error, ParseError(data), &Error{Message: strings.ToValidUTF8(string(data), "\uFFFD")})
 		s.chat.noteUsage(e.usage)
+		s.order.spare++
 		return cmp.Or(s.kind, "error"), nil
 	case s.Chat && (e.choices != nil || e.usage != nil):
 		s.known = true

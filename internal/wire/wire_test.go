@@ -69,11 +69,11 @@ func TestParseRefusesOtherBodies(t *testing.T) {
 
 func TestParseError(t *testing.T) {
 	for body, want := range map[string]*Error{
-		`{"error":{"message":"m","type":"t","param":"p","code":400}}`:                   {"t", "400", "p", "m"},
-		`{"code":"c","error":"m"}`:                                                      {Code: "c", Message: "m"},
-		`{"type":"error","code":"c","message":"m"}`:                                     {Code: "c", Message: "m"},
-		`{"error":"Bad Request","message":"m"}`:                                         {Code: "Bad Request", Message: "m"},
-		`[{"detail":[{"msg":"m"}]}]`:                                                    {Message: "m"},
+		`{"error":{"message":"m","type":"t","param":"p","code":400}}`:                       {"t", "400", "p", "m"},
+		`{"code":"c","error":"m"}`:                                                          {Code: "c", Message: "m"},
+		`{"type":"error","code":"c","message":"m"}`:                                         {Code: "c", Message: "m"},
+		`{"error":"Bad Request","message":"m"}`:                                             {Code: "Bad Request", Message: "m"},
+		`[{"detail":[{"msg":"m"}]}]`:                                                        {Message: "m"},
 		`{"message":{"detail":[{"type":"t","loc":["body","p","q"],"msg":"m"}]},"type":"x"}`: {Type: "t", Param: "p", Message: "m"},
 		`{"error":{}}`: nil,
 		`<html>`:       nil,

@@ -86,13 +86,9 @@ func members(object gjson.Result) map[string]gjson.Result {
 func (b *Backend) Task() backend.Task { return b.task }
 
 // Read implements [backend.Backend].
-func (b *Backend) Read(reply *responses.Reply) (f backend.Facts) {
+func (b *Backend) Read(*responses.Reply) (f backend.Facts) {
 	if b.task.UnevenInput {
 		f.Unpriced = "web search"
-	}
-	// DeepSeek refuses a call's output unless the reasoning that led to the call comes back too.
-	if (len(reply.ToolCalls) > 0 || reply.CutToolCall) && gjson.GetBytes(reply.Raw, "choices.0.message.reasoning_content").Str != "" {
-		f.Items = []json.RawMessage{reply.Output[0], json.RawMessage(`{"type":"message","role":"assistant","content":[{"type":"output_text"}]}`)}
 	}
 	return f
 }

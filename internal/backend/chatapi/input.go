@@ -25,10 +25,7 @@ type message struct {
 }
 
 // conversation gathers input items into messages.
-type conversation struct {
-	messages  []message
-	reasoning string // that has not yet led to a call
-}
+type conversation struct{ messages []message }
 
 // translateInput returns the messages for a request's instructions and input.
 func translateInput(instructions string, input gjson.Result) (string, error) {
@@ -64,14 +61,10 @@ func (c *conversation) add(item map[string]gjson.Result) error {
 	case "function_call", "custom_tool_call":
 		c.addCall(item)
 		return nil
-	case "reasoning": // sealed reasoning is of no use here, and the conversation is whole without it
-		c.reasoning = content.Get("0.text").Str
+	case "reasoning": // the conversation is whole without it
 		return nil
 	default:
 		return unsupported("item", kind)
-	}
-	if next.Role != "assistant" {
-		c.reasoning = ""
 	}
 	var err error
 	next.Content, err = translateContent(content, next.Role)
@@ -80,6 +73,7 @@ func (c *conversation) add(item map[string]gjson.Result) error {
 }
 
 // addCall adds a call to the assistant's message before it, since one message holds a turn's text and all its calls.
+// A call that came from Chat Completions may have two members that its server wants back.
 func (c *conversation) addCall(item map[string]gjson.Result) {
 	if n := len(c.messages); n == 0 || c.messages[n-1].Role != "assistant" {
 		c.messages = append(c.messages, message{Role: "assistant"})
@@ -91,7 +85,7 @@ func (c *conversation) addCall(item map[string]gjson.Result) {
 		call = fmt.Appendf(call, `,"extra_content":%s`, extra.Raw)
 	}
 	last := &c.messages[len(c.messages)-1]
-	last.Calls, last.Reasoning = append(last.Calls, append(call, '}')), cmp.Or(last.Reasoning, c.reasoning)
+	last.Calls, last.Reasoning = append(last.Calls, append(call, '}')), cmp.Or(last.Reasoning, item["reasoning_content"].Str)
 }
 
 // translateContent returns a string where that says as much, since some servers take nothing else.

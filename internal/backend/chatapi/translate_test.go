@@ -53,9 +53,8 @@ func TestTranslatedInput(t *testing.T) {
 	b, err := chatapi.FromResponses([]byte(`{"model":"m","instructions":"Be brief.","input":[
 		{"role":"developer","content":[{"type":"input_text","text":"d"}]},
 		{"role":"user","content":[{"type":"input_text","text":"u"},{"type":"input_image","image_url":"data:x","detail":"low"},{"type":"input_file","file_id":"f"}]},
-		{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"hm"}]},
 		{"type":"message","id":"msg_1","role":"assistant","content":[{"type":"output_text","text":"a"},{"type":"output_text","text":"b"}]},
-		{"type":"function_call","id":"fc_1","call_id":"1","name":"f","arguments":"{}","extra_content":{"k":1}},
+		{"type":"function_call","id":"fc_1","call_id":"1","name":"f","arguments":"{}","extra_content":{"k":1},"reasoning_content":"hm"},
 		{"type":"custom_tool_call","call_id":"2","name":"c","input":"x"},
 		{"type":"function_call_output","call_id":"1","output":"one"},
 		{"type":"custom_tool_call_output","call_id":"2","output":[{"type":"input_text","text":"two"}]},
