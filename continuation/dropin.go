@@ -13,17 +13,24 @@ import (
 	"github.com/unabridged-go/unabridged/internal/wire"
 )
 
-// Middleware makes the Responses.New and Responses.NewStreaming calls of an openai-go client continue by themselves:
+// Middleware makes the Responses.New and Responses.NewStreaming calls of an openai-go client continue by themselves,
+// and with [Options.ChatCompletions] those of Chat.Completions too:
 //
 //	client := openai.NewClient(option.WithMiddleware(continuation.Middleware(nil)))
 //
 // A cut reply comes back as one response, with the merged text, the summed usage, the last id and a [Report].
 // In a stream, response.created has the first id and the one terminal event has the last.
+// A cut tool call comes back as one whole call.
 // A reply that was not cut, an error in answer to the first request, a background request and any other endpoint
 // pass through, as do the requests of a [Loop].
 //
 // Check the response's status. Once a reply has been paid for, a failure is no error, on which openai-go would
-// start again: it is the status "incomplete", with the text so far, and the cause in the Report.
+// start again: it is the status "incomplete", or the finish reason "length", with the text so far, and the cause
+// in the Report.
+//
+// Make one Middleware and keep it. Its requests share one pace behind a rate limit. It also remembers, in memory,
+// what the server lacks of a continued tool call or of a document written under [HistoryWindow], and adds that to a
+// request whose previous_response_id names such a response. Through any other, that request fails with HTTP 400.
 //
 // The request's max_output_tokens becomes a cap on each attempt, not on the total. To bound the total,
 // set [Options.MaxAttempts] or [Options.MaxCost]. A timeout spans all attempts.

@@ -16,21 +16,23 @@ import (
 func (l *Loop) runForDropIn(ctx context.Context, g dropin.Generation) dropin.Result {
 	l = l.through(g.Service)
 	l.opts.NoStream = l.opts.NoStream && !g.Streamed
-	f := front{event: g.Event, plainFirst: !g.Streamed, reply: func(a Attempt, reply *responses.Reply, err error) error {
-		return g.Attempt(dropin.Attempt{Number: a.Number, FinishReason: a.FinishReason, Billed: a.Usage != nil, Kept: a.Kept, ContinuesCall: a.ContinuesCall, Reply: reply, Err: err})
-	}}
-	f.chat, f.continueCalls, f.firstIsCallers, f.arguments = g.Chat, g.Streamed, true, g.Arguments
-	if g.Gap != nil {
-		f.gap = func() error { g.Gap(); return nil }
+	f := front{
+		chat: g.Chat, plainFirst: !g.Streamed, continueCalls: g.Streamed, firstIsCallers: true,
+		event: g.Event, gap: g.Gap, arguments: g.Arguments,
+		reply: func(a Attempt, reply *responses.Reply, err error) error {
+			return g.Attempt(dropin.Attempt{
+				Number: a.Number, FinishReason: a.FinishReason, Billed: a.Usage != nil, Kept: a.Kept && !a.ContinuesCall, Reply: reply, Err: err,
+			})
+		},
 	}
 	if g.Streamed {
 		f.text = func(text string) (int, error) { return len(text), g.Text(text) }
 	}
 	res, err := l.run(ctx, &Request{}, g.Body, f)
 	return dropin.Result{
-		Text: res.Text, ID: res.ResponseID, Calls: res.ToolCalls, Seams: seamsByAttempt(res), Report: reportForDropIn(*res), Err: err,
-		Windowed: res.History == HistoryWindow && len(res.Attempts) > 1,
-		Stopped:  errors.Is(err, ErrMaxAttempts) || errors.Is(err, ErrMaxCost) || errors.Is(err, ErrStopped),
+		Text: res.Text, ID: res.ResponseID, Calls: res.ToolCalls, Seams: seamsByAttempt(res),
+		Windowed: res.History == HistoryWindow && len(res.Attempts) > 1, History: res.history, Report: res.reportForDropIn,
+		Err: err, Stopped: errors.Is(err, ErrMaxAttempts) || errors.Is(err, ErrMaxCost) || errors.Is(err, ErrStopped),
 	}
 }
 
@@ -45,7 +47,8 @@ func seamsByAttempt(res *Result) map[int]stitch.Seam {
 }
 
 // reportForDropIn leaves out what the response itself holds.
-func reportForDropIn(res Result) json.RawMessage {
+func (r *Result) reportForDropIn() json.RawMessage {
+	res := *r
 	if res.Text = ""; res.Error == "" {
 		res.Parts = nil
 	}

@@ -2,9 +2,11 @@ package continuation_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 
+	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
@@ -33,7 +35,9 @@ func ExampleMiddleware() {
 		return
 	}
 	fmt.Print(response.OutputText())
-	fmt.Println(response.Status, "after", len(continuation.Report(response).Attempts), "attempts")
+	if report := continuation.Report(response); report != nil { // nil if the reply was not cut
+		fmt.Println(response.Status, "after", len(report.Attempts), "attempts")
+	}
 	// Output:
 	// planet,moon
 	// Jupiter,Ganymede
@@ -41,6 +45,29 @@ func ExampleMiddleware() {
 	// Uranus,Titania
 	// Neptune,Triton
 	// completed after 2 attempts
+}
+
+func ExampleMiddleware_chatCompletions() {
+	server := responsestest.NewServer(gasGiants, nil)
+	defer server.Close()
+
+	dropIn := option.WithMiddleware(continuation.Middleware(&continuation.Options{ChatCompletions: true}))
+	service := openai.NewChatCompletionService(option.WithBaseURL(server.URL), dropIn)
+	completion, err := service.New(context.Background(), openai.ChatCompletionNewParams{
+		Model:               gasGiantsParams.Model,
+		Messages:            []openai.ChatCompletionMessageParamUnion{openai.UserMessage(gasGiantsParams.Input.OfString.Value)},
+		MaxCompletionTokens: gasGiantsParams.MaxOutputTokens,
+	})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	var report continuation.Result
+	if member, continued := completion.JSON.ExtraFields["unabridged"]; continued {
+		err = json.Unmarshal([]byte(member.Raw()), &report)
+	}
+	fmt.Println(completion.Choices[0].Message.Content == gasGiants, completion.Choices[0].FinishReason, report.Continued, err)
+	// Output: true stop true <nil>
 }
 
 func ExampleTransport() {

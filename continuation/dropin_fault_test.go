@@ -140,7 +140,7 @@ func (s *stallingTransport) RoundTrip(req *http.Request) (*http.Response, error)
 
 func TestDropInHandsOverBeforeTheTimeout(t *testing.T) {
 	const timeout, unused = time.Minute, "http://127.0.0.1:1"
-	first, second := cannedMessage("msg_1", table(20)), cannedMessage("msg_2", table(50)[len(table(20)):])
+	first, second := cannedMessage("msg_1", table(20)), cannedMessage("msg_2", copiedAnchor+table(50)[len(table(20))-1:])
 	eachDropInUser(t, func(u *dropInUser) {
 		call := func(t *testing.T, server *stallingTransport) *oai.Response {
 			u := &dropInUser{T: t, streams: u.streams, byTransport: u.byTransport}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -107,7 +108,7 @@ func requireOneResponse(t require.TestingT, events []gjson.Result) {
 	require.NotEmpty(t, events)
 	require.Equal(t, "response.created", events[0].Get("type").Str)
 	type openItem struct {
-		id, text            string
+		id, kind, text      string
 		parts, annotations  int
 		partOpen, completed bool
 	}
@@ -124,11 +125,14 @@ func requireOneResponse(t require.TestingT, events []gjson.Result) {
 		}
 		if kind == "response.output_item.added" {
 			require.Len(t, items, int(index.Int()))
-			items = append(items, &openItem{id: e.Get("item.id").Str})
+			items = append(items, &openItem{id: e.Get("item.id").Str, kind: e.Get("item.type").Str})
 		}
 		require.Less(t, int(index.Int()), len(items), e.Raw)
 		it := items[index.Int()]
 		require.False(t, it.completed, e.Raw)
+		if it.kind == "reasoning" && kind == "response.output_item.done" {
+			it.id = e.Get("item.id").Str // reasoning that led to nothing gives up its place
+		}
 		require.Equal(t, it.id, e.Get("item_id").Str+e.Get("item.id").Str, e.Raw)
 		if part := e.Get("content_index"); part.Exists() {
 			require.Equal(t, it.parts, int(part.Int()), e.Raw)
@@ -137,13 +141,13 @@ func requireOneResponse(t require.TestingT, events []gjson.Result) {
 		switch kind {
 		case "response.content_part.added":
 			it.partOpen, it.text, it.annotations = true, "", 0
-		case "response.output_text.delta":
+		case "response.output_text.delta", "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
 			it.text += e.Get("delta").Str
 		case "response.output_text.annotation.added":
 			require.Equal(t, it.annotations, int(e.Get("annotation_index").Int()))
 			it.annotations++
-		case "response.output_text.done":
-			require.Equal(t, it.text, e.Get("text").Str)
+		case "response.output_text.done", "response.function_call_arguments.done", "response.custom_tool_call_input.done":
+			require.Equal(t, it.text, e.Get("text").Str+e.Get("arguments").Str+e.Get("input").Str)
 		case "response.content_part.done":
 			require.Equal(t, it.text, e.Get("part.text").Str)
 			require.Len(t, e.Get("part.annotations").Array(), it.annotations)
@@ -155,10 +159,15 @@ func requireOneResponse(t require.TestingT, events []gjson.Result) {
 			}
 		}
 	}
+	final := events[len(events)-1].Get("response")
 	for _, it := range items {
-		require.True(t, it.completed, it.id)
+		unfinishedCall := strings.HasSuffix(it.kind, "_call") && final.Get("status").Str == "incomplete"
+		require.True(t, it.completed || unfinishedCall, it.id)
 	}
-	require.JSONEq(t, "["+strings.Join(done, ",")+"]", events[len(events)-1].Get(`response.output.#(type!="reasoning")#`).Raw)
+	for index, item := range final.Get("output").Array() {
+		require.Equal(t, items[index].id, item.Get("id").Str, "an item is where its events said")
+	}
+	require.JSONEq(t, "["+strings.Join(done, ",")+"]", final.Get(`output.#(type!="reasoning")#`).Raw)
 }
 
 // requireWhole checks a response that was continued to its end.
@@ -211,6 +220,17 @@ type cannedReply struct {
 	fields string // further members, each with a comma after it
 }
 
+// copiedAnchor stands in a canned message for the anchor of its request.
+const copiedAnchor = "@ANCHOR@"
+
+// anchorAsked returns the anchor in a request as it stands in a JSON string.
+func anchorAsked(request []byte) string {
+	_, anchor, _ := strings.Cut(lastMessage(request), "<anchor>")
+	anchor, _, _ = strings.Cut(anchor, "</anchor>")
+	quoted, _ := json.Marshal(anchor)
+	return string(quoted[1 : len(quoted)-1])
+}
+
 func cannedMessage(id string, texts ...string) string {
 	var parts []string
 	for _, text := range texts {
@@ -231,6 +251,10 @@ func cannedHandler(replies ...cannedReply) func(http.ResponseWriter, *http.Reque
 			status = `"incomplete","incomplete_details":{"reason":"max_output_tokens"}`
 		}
 		head := fmt.Sprintf(`"id":"resp_%d","model":%q,"previous_response_id":%q`, n, testModel, gjson.GetBytes(request, "previous_response_id").Str)
+		reply.items = slices.Clone(reply.items)
+		for i, item := range reply.items {
+			reply.items[i] = strings.Replace(item, copiedAnchor, anchorAsked(request), 1)
+		}
 		response := fmt.Sprintf("{\n%s%s,\n\"status\":%s,\"output\":[\n%s]}", reply.fields, head, status, strings.Join(reply.items, ",\n"))
 		if !gjson.GetBytes(request, "stream").Bool() {
 			w.Header().Set("Content-Type", "application/json")
@@ -255,10 +279,13 @@ func cannedHandler(replies ...cannedReply) func(http.ResponseWriter, *http.Reque
 
 func streamCannedItem(send func(kind, members string), index int, item gjson.Result) {
 	place := fmt.Sprintf(`"output_index":%d,`, index)
-	send("response.output_item.added", place+`"item":`+item.Get(`{id,type,role,phase}`).Raw)
+	send("response.output_item.added", place+`"item":`+item.Get(`{id,type,role,phase,call_id,name}`).Raw)
 	address := place + `"item_id":` + item.Get("id").Raw
 	if kind := item.Get("type").Str; kind != "message" {
 		send("response."+kind+".progress", address)
+	}
+	if arguments := item.Get("arguments"); arguments.Exists() {
+		send("response.function_call_arguments.delta", address+`,"delta":`+arguments.Raw)
 	}
 	for i, part := range item.Get("content").Array() {
 		address := fmt.Sprintf(`%s,"content_index":%d,`, address, i)

@@ -49,11 +49,16 @@ func (w *wiretap) RoundTrip(req *http.Request) (*http.Response, error) {
 // requirePassed sends a request through the drop-in, and checks that neither it nor its reply is changed.
 func requirePassed(t *testing.T, method, url, body string, header http.Header) (readErr error) {
 	t.Helper()
+	return requirePassedWith(t, nil, method, url, body, header)
+}
+
+func requirePassedWith(t *testing.T, opts *continuation.Options, method, url, body string, header http.Header) (readErr error) {
+	t.Helper()
 	tap := &wiretap{}
 	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	require.NoError(t, err)
 	req.Header = header
-	res, err := continuation.Transport(tap, nil).RoundTrip(req)
+	res, err := continuation.Transport(tap, opts).RoundTrip(req)
 	require.NoError(t, err)
 	got, readErr := io.ReadAll(res.Body)
 	require.NoError(t, res.Body.Close())

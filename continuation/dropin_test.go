@@ -129,7 +129,7 @@ func TestDropInKeepsUnknownFields(t *testing.T) {
 		url := u.can(
 			cannedReply{true, []string{strings.Replace(first, `"role"`, `"mood":"calm","role"`, 1)}, `"early":9007199254740993,"both":1,"output_text":"x",
 				"finish_reason":"length","tool_usage":{"image":{"n":1}},"usage":{"input_tokens":10,"output_tokens":5,"cost":0.1,"audio":{"n":2},"byok":true},`},
-			cannedReply{false, []string{cannedMessage("msg_2", table(6)[len(table(3)):])}, `"late":{"a":[]},"both":2,
+			cannedReply{false, []string{cannedMessage("msg_2", copiedAnchor+table(6)[len(table(3))-1:])}, `"late":{"a":[]},"both":2,
 				"tool_usage":{"image":{"n":2}},"usage":{"input_tokens":30,"output_tokens":7,"cost":0.2,"audio":{"n":3,"m":1},"byok":null},`},
 		)
 		response := u.get(url, dropInParams(0))
@@ -156,7 +156,7 @@ func TestDropInMovesAnnotations(t *testing.T) {
 					}
 				}
 			}
-			for _, habit := range []sim.Habit{sim.Exact, sim.Obedient, sim.RestartRecord, sim.Preamble, sim.RepeatRecords} {
+			for _, habit := range []sim.Habit{sim.Copy, sim.CopyAfterRemark, sim.CopyInFence, sim.Exact, sim.Obedient, sim.RestartRecord, sim.Preamble, sim.RepeatRecords} {
 				server := u.simulate(document, sim.Options{Habits: []sim.Habit{habit}, Annotations: cited})
 				response := u.get(server.URL, dropInParams(101))
 				u.requireWhole(response, document)
@@ -208,7 +208,7 @@ func TestDropInOrdersItemsForReplay(t *testing.T) {
 				thought("rs_cut"), search("ws_cut", "incomplete"),
 			}},
 			cannedReply{items: []string{
-				aside("say_2"), thought("rs_1"), search("ws_2", "completed"), thought("rs_2"), cannedMessage("msg_3", lines(20, 31)),
+				aside("say_2"), thought("rs_1"), search("ws_2", "completed"), thought("rs_2"), cannedMessage("msg_3", copiedAnchor+"\n"+lines(20, 31)),
 				thought("rs_3"), `{"id":"fc_1","type":"function_call","call_id":"c","name":"save","arguments":"{}"}`,
 			}},
 		)
@@ -236,26 +236,6 @@ func TestDropInAfterReasoningUsedTheCap(t *testing.T) {
 
 		_, err := serviceAt(server.URL).New(u.Context(), dropInParams(0), option.WithJSONSet("input", gjson.Get(response.RawJSON(), "output").Value()))
 		require.NoError(u, err, "the output can be sent back as input")
-	})
-}
-
-func TestDropInNeverShowsACutCall(t *testing.T) {
-	eachDropInUser(t, func(u *dropInUser) {
-		const arguments = `{"town":"Oslo","year":1990}`
-		server := u.simulate("", sim.Options{
-			ToolCalls: []sim.ToolCall{{Name: "look", Arguments: arguments}}, ReasoningTokens: 4, Script: sim.Sequence(sim.CutToolCall),
-		})
-		response, events, err := u.call(u.Context(), u.service(server.URL), dropInParams(40))
-		require.NoError(u, err)
-		assert.Len(u, u.requireWhole(response, "").ToolCalls, 1)
-		require.Equal(u, []string{"reasoning", "function_call"}, outputTypes(response))
-		assert.JSONEq(u, arguments, response.Output[1].AsFunctionCall().Arguments)
-		assert.Equal(u, server.Requests()[1].ResponseID, response.ID)
-		streamed := ""
-		for _, e := range events {
-			streamed += e.Get("delta").Str
-		}
-		assert.Equal(u, u.streams, streamed == arguments, streamed)
 	})
 }
 

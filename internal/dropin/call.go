@@ -2,6 +2,7 @@ package dropin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/unabridged-go/unabridged/internal/stitch"
+	"github.com/unabridged-go/unabridged/internal/think"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
@@ -98,17 +100,14 @@ func (c *call) watchDeadline() {
 }
 
 func (c *call) onAttempt(a Attempt) error {
-	if errors.Is(a.Err, responses.ErrStreamCorrupt) {
-		c.out.Gap()
-	}
-	if a.Reply != nil && a.Reply.Settled != nil {
-		a.Reply = a.Reply.Settled
-	}
 	err := c.out.End(brought(a))
 	if c.last = a; a.Number == 1 {
 		c.opening = a.Reply
-		if c.uncut = !c.mayBeCut(a); c.uncut {
-			return errUncut
+		switch c.uncut = !c.mayBeCut(a); {
+		case c.uncut && a.FinishReason == responses.FinishToolCalls && len(a.Reply.ToolCalls) > 0:
+			return err // the engine ends by itself, so its observer is told of no failure
+		case c.uncut:
+			return cmp.Or(a.Err, errUncut)
 		}
 		c.retryFromNowOn()
 		c.watchDeadline()
@@ -124,7 +123,7 @@ func brought(a Attempt) stitch.Reply {
 		return stitch.Reply{}
 	}
 	refused := a.Reply.Refusal != "" && a.Reply.Text == ""
-	return stitch.Reply{Reply: *a.Reply, Billed: a.Billed, Kept: a.Kept && !a.ContinuesCall || refused}
+	return stitch.Reply{Reply: *a.Reply, Billed: a.Billed, Kept: a.Kept || refused}
 }
 
 // mayBeCut reports whether the first reply is one for the engine to judge. Any other is the caller's business.
@@ -136,7 +135,8 @@ func (c *call) mayBeCut(a Attempt) bool {
 		return c.out.Streaming() && !c.out.Ended()
 	}
 	stopped := a.FinishReason == responses.FinishStop || a.FinishReason == responses.FinishNone
-	return c.opening.Refusal == "" && (a.FinishReason == responses.FinishLength || stopped && a.Kept && strings.TrimSpace(c.opening.Text) != "")
+	answer, _ := think.Split(c.opening.Text)
+	return c.opening.Refusal == "" && (a.FinishReason == responses.FinishLength || stopped && a.Kept && strings.TrimSpace(answer) != "")
 }
 
 // untouched reports whether the first reply stands as the server sent it.
@@ -147,7 +147,8 @@ func (c *call) untouched(res Result) bool {
 	case c.uncut:
 		return true
 	case c.last.FinishReason == responses.FinishLength:
-		return res.Err == nil && (c.chat && c.opening.CutInferred || !c.chat && c.opening.Status != "incomplete")
+		// The engine found the reply whole. It stands unless it says otherwise itself, or holds half a call.
+		return res.Err == nil && c.opening.Status != "incomplete" && !c.opening.CutToolCall
 	}
 	// A fault in a reply that the model finished, such as a broken schema, is none of our making.
 	return c.last.FinishReason != responses.FinishError && !res.Stopped

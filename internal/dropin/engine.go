@@ -27,7 +27,7 @@ type Generation struct {
 	// Event gets each event of each attempt's stream, before the text that it brings.
 	// Gap is called before the first event of a stream that is out of sequence.
 	Event func(kind string, data []byte) error
-	Gap   func()
+	Gap   func() error
 	// Text gets the document as it is committed, and Arguments those of a call that is continued, from their start.
 	// Both are nil unless Streamed is set.
 	Text, Arguments func(text string) error
@@ -41,8 +41,6 @@ type Attempt struct {
 	FinishReason responses.FinishReason
 	// Billed says that its usage is known, and Kept that the reply went into the document.
 	Billed, Kept bool
-	// ContinuesCall says that its text is the rest of a call's arguments.
-	ContinuesCall bool
 	// Reply and Err are what the provider returned. Either may be nil.
 	Reply *responses.Reply
 	Err   error
@@ -56,12 +54,12 @@ type Result struct {
 	Calls []responses.ToolCall
 	// Seams is keyed by the attempt's number.
 	Seams map[int]stitch.Seam
-	// History stands in for ID in the next request. It is nil if there is none to go on from.
-	History *History
 	// Windowed says that the response named by ID holds only excerpts of the document.
 	Windowed bool
-	// Report is the JSON that continuation.Report reads.
-	Report json.RawMessage
+	// History returns what stands for the generation in a next request, and Report the JSON that
+	// continuation.Report reads. They are functions since an untouched reply needs neither.
+	History func() (parent string, items []json.RawMessage)
+	Report  func() json.RawMessage
 
 	Err error
 	// Stopped says that Err is a limit's or the caller's doing: the engine would have gone on.

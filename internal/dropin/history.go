@@ -26,11 +26,11 @@ const (
 	ownIDPrefix = "resp_unabridged_"
 )
 
-// A History is what a request needs to go on from a generation that no stored response holds whole.
-type History struct {
-	// Parent is the response to go on from, if there is one, and Items are the input items that follow it.
-	Parent string
-	Items  []json.RawMessage
+// A history is what a request needs to go on from a generation that no stored response holds whole.
+type history struct {
+	// parent is the response to go on from, if there is one, and items are the input items that follow it.
+	parent string
+	items  []json.RawMessage
 }
 
 // histories are kept by the ids that the caller was given. Those used longest ago are forgotten first.
@@ -42,15 +42,15 @@ type histories struct {
 }
 
 type entry struct {
-	History
+	history
 	ids  []string
 	size int
 }
 
 // remember keeps the latest history whatever its size.
-func (h *histories) remember(history History, ids ...string) {
-	e := &entry{History: history, ids: slices.DeleteFunc(ids, func(id string) bool { return id == "" }), size: entryBytes}
-	for _, item := range history.Items {
+func (h *histories) remember(past history, ids ...string) {
+	e := &entry{history: past, ids: slices.DeleteFunc(ids, func(id string) bool { return id == "" }), size: entryBytes}
+	for _, item := range past.items {
 		e.size += len(item)
 	}
 	h.mu.Lock()
@@ -77,36 +77,36 @@ func (h *histories) forget(element *list.Element) {
 	}
 }
 
-func (h *histories) recall(id string) (History, bool) {
+func (h *histories) recall(id string) (history, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	element, ok := h.byID[id]
 	if !ok {
-		return History{}, false
+		return history{}, false
 	}
 	h.order.MoveToFront(element)
-	return element.Value.(*entry).History, true
+	return element.Value.(*entry).history, true
 }
 
 // restore puts the history that a request's previous_response_id stands for in its place.
 func (h *histories) restore(body []byte) ([]byte, error) {
 	id := gjson.GetBytes(body, "previous_response_id").Str
-	history, ok := h.recall(id)
+	past, ok := h.recall(id)
 	if !ok && strings.HasPrefix(id, ownIDPrefix) {
 		return nil, fmt.Errorf("previous response with id %.200q not found: only the middleware that joined it holds all of it, "+
 			"and only for a while; send the conversation's items in place of the id", id)
 	}
-	if !ok || history.Parent == id && len(history.Items) == 0 {
+	if !ok || past.parent == id && len(past.items) == 0 {
 		return body, nil
 	}
 	p := backend.Patch{Body: body}
-	if history.Parent == "" {
+	if past.parent == "" {
 		p.Delete("previous_response_id")
 	} else {
-		p.Set("previous_response_id", history.Parent)
+		p.Set("previous_response_id", past.parent)
 	}
 	var items [][]byte
-	for _, item := range history.Items {
+	for _, item := range past.items {
 		items = append(items, item)
 	}
 	for _, item := range gjson.GetBytes(body, "input").Array() {

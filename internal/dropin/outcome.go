@@ -12,10 +12,10 @@ import (
 
 // finish returns the merged reply, and ends a stream with it.
 func (c *call) finish(res Result) ([]byte, error) {
-	o, report := stitch.Outcome{Text: res.Text, Calls: res.Calls, Seams: res.Seams}, backend.Patch{Body: res.Report}
+	o, report := stitch.Outcome{Text: res.Text, Calls: res.Calls, Seams: res.Seams}, backend.Patch{Body: res.Report()}
 	if res.Err == nil {
 		if res.Err = c.out.Check(o); res.Err != nil {
-			o.Calls, res.History = nil, nil
+			o.Calls = nil
 			report.Set("error", "continuation: "+res.Err.Error())
 			report.Set("complete", false)
 			report.Set("proven", false)
@@ -55,8 +55,8 @@ func (c *call) name(res Result) string {
 	if c.out.Streaming() && c.opening != nil {
 		first = c.opening.ID
 	}
-	if h := res.History; h != nil && (len(h.Items) > 0 || h.Parent != cmp.Or(first, id)) {
-		c.histories.remember(*h, id, first)
+	if parent, items := res.History(); len(items) > 0 || parent != cmp.Or(first, id) {
+		c.histories.remember(history{parent, items}, id, first)
 	}
 	return id
 }

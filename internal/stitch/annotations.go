@@ -45,9 +45,10 @@ func move(a responses.Annotation, start, end int) string {
 	return raw
 }
 
-// identity is the same for annotations that differ only in spacing and the order of their members.
+// identity is the same for annotations that differ only in spacing, in the order of their members, and in where
+// they start: a reply that copies an anchor may have only the end of a cited span.
 func identity(annotation string) string {
-	return gjson.Get(annotation, `@pretty:{"sortKeys":true}|@ugly`).Raw
+	return gjson.Get(set(annotation, "start_index", "0"), `@pretty:{"sortKeys":true}|@ugly`).Raw
 }
 
 // A ruler converts between offsets in bytes and in code points, in time that grows with the distance from the last.

@@ -124,7 +124,11 @@ func (s *Stitcher) Event(kind string, data []byte) error {
 }
 
 // Gap says that the next event of the attempt under way is out of sequence.
-func (s *Stitcher) Gap() { s.turn().gap = true }
+func (s *Stitcher) Gap() error {
+	t := s.turn()
+	t.gap = t.gap || !s.relay.ended // after an error event, the rest is the server's account of it
+	return nil
+}
 
 // Text takes more of the committed text.
 func (s *Stitcher) Text(text string) error {
