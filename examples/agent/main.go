@@ -1,4 +1,5 @@
-// Agent runs a model's tool calls around the Loop, and then gets its long answer whole.
+// Agent has a model write a file that is several replies long, in one tool call, and then goes on for another turn.
+// The file goes into a new temporary folder, which the log names.
 //
 // With OPENAI_API_KEY set it calls the API. Without, it uses the simulated server.
 package main
@@ -8,9 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
 
-	"github.com/openai/openai-go/v3"
 	oai "github.com/openai/openai-go/v3/responses"
 
 	"github.com/unabridged-go/unabridged/continuation"
@@ -18,25 +17,27 @@ import (
 	"github.com/unabridged-go/unabridged/examples/internal/cli"
 	"github.com/unabridged-go/unabridged/examples/internal/demo"
 	"github.com/unabridged-go/unabridged/examples/internal/summary"
-	"github.com/unabridged-go/unabridged/format"
-	"github.com/unabridged-go/unabridged/responses/responsestest"
 )
 
 const maxTurns = 5
 
-func main() { os.Exit(run(context.Background(), os.Stdout, os.Stderr)) }
+func main() { os.Exit(run(cli.Context(), os.Stdout, os.Stderr)) }
 
 func run(ctx context.Context, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
 	log := cli.Logger(stderr, false)
-	client, stopServer := demo.Client(log, factorTable(), &responsestest.Options{
-		ToolCalls: []responsestest.ToolCall{{Name: toolName, Arguments: `{"from":1000,"to":1099}`}},
-		Habits:    []responsestest.Habit{responsestest.Obedient},
-	})
+	client, stopServer := demo.Client(log, simulatedAnswer, simulatedModel())
 	defer stopServer()
+	folder, err := os.MkdirTemp("", "agent-")
+	if err != nil {
+		log.Error(err.Error())
+		return cli.ExitNothing
+	}
 
-	res, total := converse(ctx, continuation.New(&client.Responses, nil), log)
+	loop := continuation.New(&client.Responses, &continuation.Options{ContinueToolCalls: true})
+	res, total, err := converse(ctx, loop, &workspace{folder, log}, log)
+	if err != nil && res.Error == "" { // the summary tells of a generation's own error
+		log.Error(err.Error())
+	}
 	if _, err := io.WriteString(cli.Document(stdout), res.Text); err != nil {
 		log.Error(err.Error())
 		return cli.ExitNothing
@@ -47,35 +48,26 @@ func run(ctx context.Context, stdout, stderr io.Writer) int {
 }
 
 // converse answers tool calls until the model stops asking. It returns the last turn, and the cost of them all.
-func converse(ctx context.Context, loop *continuation.Loop, log *slog.Logger) (res *continuation.Result, total cost.Cost) {
+func converse(ctx context.Context, loop *continuation.Loop, tools *workspace, log *slog.Logger) (res *continuation.Result, total cost.Cost, err error) {
 	req := continuation.Request{
-		Model: "gpt-4o-mini", Format: format.Markdown, MaxOutputTokens: 300,
-		Params: oai.ResponseNewParams{
-			Input: oai.ResponseNewParamsInputUnion{
-				OfString: openai.String("Make a Markdown table of the prime factors of each number from 1000 to 1099."),
-			},
-			Tools: []oai.ToolUnionParam{factorTool},
-		},
+		Model: cli.Model, MaxOutputTokens: 400, Params: demo.NoReasoning(),
+		Prompt: "Write factors.md, a table of the prime factors of each number from 1000 to 1199. Then say what you did.",
 	}
+	req.Params.Tools = []oai.ToolUnionParam{writeFileTool}
 	for turn := 1; ; turn++ {
-		var err error
 		res, err = loop.Generate(ctx, req)
 		total = total.Add(res.Cost)
-		// A nil error with tool calls is the one case in which the document is not yet whole.
 		if err != nil || len(res.ToolCalls) == 0 || turn == maxTurns {
-			return res, total
+			return res, total, err
 		}
+		log.Info("The model calls tools", "calls", len(res.ToolCalls), "attempts", len(res.Attempts))
 
-		var outputs oai.ResponseInputParam
+		var outputs []continuation.ToolOutput
 		for _, call := range res.ToolCalls {
-			log.Info("Running a tool", "name", call.Name, "arguments", call.Arguments)
-			output, err := callTool(call)
-			if err != nil {
-				output = "Error: " + err.Error() // the model can correct its call
-			}
-			outputs = append(outputs, oai.ResponseInputItemParamOfFunctionCallOutput(call.CallID, output))
+			outputs = append(outputs, continuation.ToolOutput{CallID: call.CallID, Output: tools.run(call)})
 		}
-		req.Params.PreviousResponseID = openai.String(res.ResponseID)
-		req.Params.Input = oai.ResponseNewParamsInputUnion{OfInputItemList: outputs}
+		if req, err = res.Next(continuation.Turn{Outputs: outputs}); err != nil {
+			return res, total, err
+		}
 	}
 }

@@ -2,10 +2,10 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strconv"
-	"strings"
+	"log/slog"
+	"os"
+	"path/filepath"
 
 	"github.com/openai/openai-go/v3"
 	oai "github.com/openai/openai-go/v3/responses"
@@ -13,55 +13,54 @@ import (
 	"github.com/unabridged-go/unabridged/responses"
 )
 
-const toolName = "factorise"
+const toolName = "write_file"
 
-var factorTool = oai.ToolUnionParam{OfFunction: &oai.FunctionToolParam{
+var writeFileTool = oai.ToolUnionParam{OfFunction: &oai.FunctionToolParam{
 	Name:        toolName,
-	Description: openai.String("Gives the prime factors of each number in a range."),
+	Description: openai.String("Writes a whole file into the working folder."),
 	Strict:      openai.Bool(true),
 	Parameters: map[string]any{
 		"type":                 "object",
-		"properties":           json.RawMessage(`{"from":{"type":"integer"},"to":{"type":"integer"}}`),
-		"required":             []string{"from", "to"},
+		"properties":           json.RawMessage(`{"name":{"type":"string"},"content":{"type":"string"}}`),
+		"required":             []string{"name", "content"},
 		"additionalProperties": false,
 	},
 }}
 
-// callTool checks the arguments, which a model wrote, and runs the tool.
-func callTool(call responses.ToolCall) (string, error) {
+// A file is the tool's arguments.
+type file struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}
+
+// A workspace is the one folder that the model may write in.
+type workspace struct {
+	folder string
+	log    *slog.Logger
+}
+
+// run returns the output of a call. That of a failure lets the model correct its call.
+func (w *workspace) run(call responses.ToolCall) string {
+	f, err := w.write(call)
+	if err != nil {
+		w.log.Warn("A call failed", "error", err)
+		return "Error: " + err.Error()
+	}
+	w.log.Info("Wrote a file", "path", filepath.Join(w.folder, f.Name), "bytes", len(f.Content))
+	return fmt.Sprintf("Wrote %d bytes.", len(f.Content))
+}
+
+func (w *workspace) write(call responses.ToolCall) (f file, err error) {
 	if call.Name != toolName {
-		return "", fmt.Errorf("there is no tool %q", call.Name)
+		return f, fmt.Errorf("there is no tool %q", call.Name)
 	}
-	var span struct{ From, To int }
-	if err := json.Unmarshal([]byte(call.Arguments), &span); err != nil {
-		return "", err
+	if err := json.Unmarshal([]byte(call.Arguments), &f); err != nil {
+		return f, err
 	}
-	if span.From < 2 || span.To < span.From || span.To > 1e6 || span.To-span.From >= 200 {
-		return "", errors.New("give a range of at most 200 numbers between 2 and 1000000")
+	root, err := os.OpenRoot(w.folder) // the model chose the name, which must not lead out of the folder
+	if err != nil {
+		return f, err
 	}
-	var out strings.Builder
-	for n := span.From; n <= span.To; n++ {
-		fmt.Fprintf(&out, "%d = %s\n", n, factors(n))
-	}
-	return out.String(), nil
-}
-
-func factors(n int) string {
-	var primes []string
-	for p := 2; n > 1; p++ {
-		for ; n%p == 0; n /= p {
-			primes = append(primes, strconv.Itoa(p))
-		}
-	}
-	return strings.Join(primes, " × ")
-}
-
-// factorTable is what the simulated model answers once it has the tool's output.
-func factorTable() string {
-	var md strings.Builder
-	md.WriteString("# Prime factors\n\n| Number | Factors |\n|---|---|\n")
-	for n := 1000; n <= 1099; n++ {
-		fmt.Fprintf(&md, "| %d | %s |\n", n, factors(n))
-	}
-	return md.String()
+	defer root.Close()
+	return f, root.WriteFile(f.Name, []byte(f.Content), 0o644)
 }

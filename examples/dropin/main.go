@@ -26,16 +26,18 @@ func main() { os.Exit(run(context.Background(), os.Stdout, os.Stderr)) }
 func run(ctx context.Context, stdout, stderr io.Writer) int {
 	log := cli.Logger(stderr, false)
 	existing, stopServer := demo.Client(log, powers(), &responsestest.Options{
-		Habits: []responsestest.Habit{responsestest.Obedient, responsestest.Chatty},
+		Habits: []responsestest.Habit{responsestest.Copy, responsestest.CopyAfterRemark},
 	})
 	defer stopServer()
 
-	client := openai.NewClient(append(existing.Options, option.WithMiddleware(continuation.Middleware(nil)))...)
+	dropIn := option.WithMiddleware(continuation.Middleware(nil))
+	client := openai.NewClient(append(existing.Options, dropIn)...)
 
 	response, err := client.Responses.New(ctx, responses.ResponseNewParams{
-		Model:           "gpt-4o-mini",
+		Model:           cli.Model,
 		Input:           responses.ResponseNewParamsInputUnion{OfString: openai.String("The square and cube of each number from 1 to 100, as CSV.")},
-		MaxOutputTokens: openai.Int(120), // now a cap on each attempt
+		MaxOutputTokens: openai.Int(120), // a cap on each attempt
+		Reasoning:       openai.ReasoningParam{Effort: openai.ReasoningEffortNone},
 	})
 	if err != nil {
 		log.Error("The request failed", "error", err)
