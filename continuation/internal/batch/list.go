@@ -25,7 +25,7 @@ func readList(res *continuation.Result, err error) (l list) {
 	if suspect(res, err) {
 		return l
 	}
-	text := res.Text + fragment(res)
+	text := res.Text + res.Fragment
 	// Faults inside an item are found later, so that they cost only that item.
 	d := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
@@ -46,15 +46,6 @@ func readList(res *continuation.Result, err error) (l list) {
 	}
 }
 
-// fragment returns the text that follows the last whole record, where the only part shows it.
-func fragment(res *continuation.Result) string {
-	if res.Complete || len(res.Parts) != 1 {
-		return ""
-	}
-	_, after, _ := strings.Cut(res.Parts[0].Text, res.Text)
-	return after
-}
-
 // suspect reports whether items that look whole may be wrong. A filter may object to text that it has let through.
 func suspect(res *continuation.Result, err error) bool {
 	return errors.Is(err, continuation.ErrContentFilter) || errors.Is(err, continuation.ErrRefusal) ||
@@ -73,15 +64,12 @@ func (t *Task) List(ctx context.Context, req continuation.Request, wanted int) R
 	for _, item := range l.items {
 		err := errAmbiguous
 		if item.IsValid() {
-			err = t.CheckElement(item)
+			err = t.validate("", item, "", "")
 		}
 		r.add(item, Invalid, err)
 	}
 	return r
 }
-
-// CheckElement validates one element of a list.
-func (t *Task) CheckElement(element []byte) error { return t.validate("", element, "", "") }
 
 // Reply is the report on a batch, with its outputs. Each place has an output or a fault.
 type Reply struct {

@@ -11,8 +11,8 @@ import (
 const (
 	// DefaultTries leaves a model that slips on one input in ten with one failure in 100,000.
 	DefaultTries = 5
-	// maxWhy bounds the bytes of a reason, which may quote the model and is paid for again.
-	maxWhy = 300
+	// MaxWhy bounds the bytes of a reason, which may quote the model and is paid for again.
+	MaxWhy = 300
 	// maxFailed is how many inputs may fail with their own requests, with no output in between, before the
 	// fault is taken to lie with the server or the budget.
 	maxFailed = 10
@@ -84,7 +84,7 @@ func (q *Queue) Settle(asks []Ask, r Report) (ended []End) {
 		if fault != nil && r.blames(fault, alone) {
 			ask.Tries++
 			if fault.Failure <= Contradicted {
-				ask.Why = clip.Prefix(fault.Error(), maxWhy)
+				ask.Why = clip.Prefix(fault.Error(), MaxWhy)
 			}
 		}
 		switch {

@@ -24,6 +24,13 @@ func Encode(value any) (json.RawMessage, error) {
 	return bytes.ReplaceAll(line, []byte("\u0085"), []byte(`\u0085`)), nil
 }
 
+// Sorted returns an encoded input with its objects' members in order. Inputs are the same if that is.
+func Sorted(input json.RawMessage) []byte {
+	sorted := jsontext.Value(input).Clone()
+	_ = sorted.Format(jsontext.ReorderRawObjects(true), jsontext.AllowDuplicateNames(true)) // Encode has made it valid
+	return sorted
+}
+
 // Quote returns text as a JSON string on one line, in which form it stays data in a prompt.
 func Quote(text string) string {
 	quoted, _ := Encode(text) // every string encodes

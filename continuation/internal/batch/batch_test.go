@@ -1,0 +1,169 @@
+package batch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/cost"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+func TestNoSmallSlipTurnsOneRefIntoAnother(t *testing.T) {
+	for _, n := range []int{100, 4000} {
+		all, known := refs(1, n), map[string]bool{}
+		for _, ref := range all {
+			known[ref] = true
+		}
+		require.Len(t, known, n)
+		assert.False(t, slices.IsSorted(all))
+		for _, ref := range all[:100] {
+			for i := range len(ref) {
+				slips := []string{ref[:i] + ref[i+1:]}
+				for _, digit := range refDigits {
+					slips = append(slips, ref[:i]+string(digit)+ref[i+1:])
+				}
+				if i > 0 {
+					slips = append(slips, ref[:i-1]+ref[i:i+1]+ref[i-1:i]+ref[i+1:])
+				}
+				for _, slip := range slips {
+					require.False(t, slip != ref && known[slip], "%s and %s", ref, slip)
+				}
+			}
+		}
+	}
+}
+
+// A batch that is run again on its journal must make the same request, in any release.
+func TestRefsNeverChange(t *testing.T) {
+	assert.Equal(t, []string{"7f6d", "r9r9", "fxnx"}, refs(7, 3))
+}
+
+func stored[T any](t require.TestingT, value T) (back T) {
+	raw, err := json.Marshal(value)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(raw, &back))
+	return back
+}
+
+// anyReport is one that Run could give.
+func anyReport(t *rapid.T, n int) Report {
+	r := Report{Receipt: Receipt{Inputs: n}, Ending: rapid.SampledFrom([]Ending{Finished, Cut, Broken, Unanswered, Hopeless}).Draw(t, "ending")}
+	none := &Fault{Failure: Missing}
+	if r.Ending == Unanswered || r.Ending == Hopeless {
+		r.Err = NewFault(rapid.SampledFrom([]Failure{Failed, Refused}).Draw(t, "failure"), errors.New("no"))
+		none = r.Err
+	}
+	r.Faults = rapid.SliceOfN(rapid.SampledFrom([]*Fault{none, nil, {Failure: Invalid}}), n, n).Draw(t, "faults")
+	if r.Ending == Cut || r.Ending == Broken { // otherwise the reply would have been continued
+		r.Faults[n-1] = rapid.SampledFrom([]*Fault{nil, {Failure: Contradicted}}).Draw(t, "whole item")
+	}
+	return r
+}
+
+func TestEachInputEndsOnceWhateverIsReportedAndWhereverTheQueueIsStored(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n, tries := rapid.IntRange(1, 50).Draw(t, "inputs"), rapid.IntRange(1, 5).Draw(t, "tries")
+		q, ends, added := NewQueue(rapid.IntRange(0, 30).Draw(t, "size"), tries), make([]int, n), 0
+		var underWay [][]Ask
+		for requests := 0; ; requests++ {
+			require.LessOrEqual(t, requests, 2*n*(tries+1), "the job ends")
+			for len(underWay) < 3 {
+				for ; added < n && q.Hungry(); added++ {
+					q.Add(added)
+				}
+				asks := q.Take(added == n)
+				if asks == nil {
+					break
+				}
+				underWay = append(underWay, asks)
+			}
+			if len(underWay) == 0 {
+				break
+			}
+			i := rapid.IntRange(0, len(underWay)-1).Draw(t, "the next to end")
+			asks := underWay[i]
+			for _, end := range q.Settle(asks, anyReport(t, len(asks))) {
+				ends[end.Index]++
+			}
+			underWay, q = slices.Delete(underWay, i, i+1), stored(t, q)
+			q.Stop = nil
+		}
+		assert.Equal(t, slices.Repeat([]int{1}, n), ends)
+	})
+}
+
+func TestTheQueueStopsWhenRequestsKeepFailing(t *testing.T) {
+	q, down := NewQueue(1, 1), NewFault(Failed, responses.ErrTransient)
+	settle := func(fault *Fault) {
+		q.Settle([]Ask{{}}, Report{Ending: Finished, Faults: []*Fault{fault}})
+	}
+	for _, between := range []*Fault{nil, {Failure: Refused}} {
+		for range 9 {
+			settle(down)
+		}
+		settle(between)
+		require.Nil(t, q.Stop)
+	}
+	settle(down)
+	require.ErrorIs(t, stored(t, q.Stop), responses.ErrTransient)
+	q.Add(1)
+	assert.Nil(t, q.Take(true))
+}
+
+func TestTheSizeFollowsFromAFullBatch(t *testing.T) {
+	report := func(n int, ending Ending, written, slips int, tokens int64) Report {
+		r := Report{Receipt: Receipt{Inputs: n, Usage: cost.Usage{OutputTokens: tokens}}, Ending: ending, Written: written, Room: 1000}
+		if r.Faults = slices.Repeat([]*Fault{{Failure: Missing}}, slips); ending == Hopeless {
+			r.Err = r.Faults[0]
+		}
+		return r
+	}
+	for name, c := range map[string]struct {
+		size, want int
+		report     Report
+	}{
+		"clean":                  {20, 31, report(20, Finished, 20, 0, 100)},
+		"clean, at the most":     {90, 100, report(90, Finished, 90, 0, 100)},
+		"clean, near the cap":    {20, 17, report(20, Finished, 20, 0, 900)},
+		"a few slips":            {20, 31, report(20, Finished, 15, 5, 100)},
+		"many slips":             {20, 14, report(20, Finished, 14, 6, 100)},
+		"slips at any size":      {9, 8, report(9, Finished, 3, 6, 100)},
+		"cut":                    {20, 12, report(20, Cut, 15, 5, 1000)},
+		"cut, with no usage":     {20, 15, report(20, Cut, 15, 5, 0)},
+		"cut by one long item":   {20, 10, report(20, Cut, 1, 19, 3000)},
+		"broken":                 {20, 20, report(20, Broken, 1, 19, 0)},
+		"failed":                 {20, 10, report(20, Hopeless, 0, 20, 0)},
+		"failed at an old size":  {10, 10, report(20, Hopeless, 0, 20, 0)},
+		"a half that failed too": {20, 20, report(5, Hopeless, 0, 5, 0)},
+	} {
+		s, fixed := Sizer{Size: c.size}, NewSizer(c.size)
+		s.Learn(c.report)
+		fixed.Learn(c.report)
+		assert.Equal(t, []int{c.want, c.size}, []int{s.Next(), fixed.Next()}, name)
+	}
+	for share, want := range map[int]int{3: 20, 45: 45, 500: 100} {
+		assert.Equal(t, want, (&Sizer{Size: 100, Share: share}).Next())
+	}
+}
+
+func TestWhatFollowsFromAServersError(t *testing.T) {
+	for want, all := range map[string][]responses.Error{
+		"fatal stopped":     {{StatusCode: 404}, {StatusCode: 400, Param: "temperature"}, {StatusCode: 400, Param: "text.format.schema"}},
+		"hopeless refused":  {{StatusCode: 400, Param: "prompt", Code: "content_filter"}, {Code: "invalid_prompt"}},
+		"hopeless failed":   {{StatusCode: 400}, {StatusCode: 400, Param: "messages[0].content"}, {StatusCode: 400, Param: "input"}, {StatusCode: 413}},
+		"unanswered failed": {{StatusCode: 503}, {StatusCode: 408}, {Message: "connection refused"}},
+	} {
+		for _, e := range all {
+			ending, failure := classify(&continuation.Error{Kind: continuation.ErrProvider, Cause: &e})
+			assert.Equal(t, want, fmt.Sprint(ending, " ", failureNames[failure]), "%+v", e)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package job
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unabridged-go/unabridged/internal/journal"
+)
+
+// A memory is what earlier runs left for this task. It belongs to the reader's goroutine.
+type memory struct {
+	// places says where each saved outcome stands in the journal. The outputs themselves stay on the disk.
+	places []place
+	drafts map[key]*draft
+}
+
+type place struct {
+	key        key
+	at         journal.Position
+	index, nth int32 // of the input, and in the entry
+	taken      int32 // in a key's first place: how many of its places were recalled
+	rank       int8  // outputs go before failures, which a later try may have mended
+}
+
+func (m *memory) remember(at journal.Position, e *entry) {
+	for nth, s := range e.Saved {
+		p := place{key: s.Key, at: at, index: int32(s.Index), nth: int32(nth)}
+		if s.Fault != nil {
+			p.rank = 1
+		}
+		m.places = append(m.places, p)
+	}
+	switch {
+	case e.Step != nil:
+		d := m.draft(e.Draft)
+		d.steps = append(d.steps, e.Step)
+	case e.Draft != key{}:
+		delete(m.drafts, e.Draft)
+	}
+}
+
+func (m *memory) sort() {
+	slices.SortStableFunc(m.places, func(a, b place) int {
+		return cmp.Or(bytes.Compare(a.key[:], b.key[:]), cmp.Compare(a.rank, b.rank), cmp.Compare(a.index, b.index))
+	})
+}
+
+// recall returns the next outcome that was saved under a key, and its request, or nil.
+// Each is given once, so equal inputs keep an output each.
+func (b *books) recall(k key) (*saved, int32) {
+	first, found := slices.BinarySearchFunc(b.places, k, func(p place, k key) int { return bytes.Compare(p.key[:], k[:]) })
+	if !found {
+		return nil, 0
+	}
+	next := first + int(b.places[first].taken)
+	if next == len(b.places) || b.places[next].key != k {
+		return nil, 0
+	}
+	b.places[first].taken++
+	var s saved
+	line, err := b.file.At(b.places[next].at)
+	if err == nil {
+		err = json.Unmarshal([]byte(gjson.GetBytes(line, "saved."+strconv.Itoa(int(b.places[next].nth))).Raw), &s)
+	}
+	if err != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		_ = b.fail(err) // which keeps the input from being paid for again
+		return nil, 0
+	}
+	return &s, int32(gjson.GetBytes(line, "request").Int())
+}
+
+// A draft is the journal of one section's generation, kept inside the job's. One worker has it at a time.
+type draft struct {
+	steps [][]byte
+	save  func(step []byte) error
+}
+
+func (m *memory) draft(k key) *draft {
+	if m.drafts == nil {
+		m.drafts = map[key]*draft{}
+	}
+	if m.drafts[k] == nil {
+		m.drafts[k] = &draft{}
+	}
+	return m.drafts[k]
+}
+
+func (d *draft) Entries() iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for _, step := range d.steps {
+			if !yield(step, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (d *draft) Append(step []byte) error {
+	d.steps = append(d.steps, bytes.Clone(step))
+	return d.save(step)
+}
+
+// Prepaid tells the Loop that the job has charged the budget with what the draft cost.
+func (*draft) Prepaid() {}

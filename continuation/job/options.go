@@ -1,0 +1,90 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+// DefaultWorkers is how many requests run side by side unless [Options] says otherwise.
+const DefaultWorkers = 8
+
+// Options configure a job. Only Request is needed.
+type Options struct {
+	// Request is what every request is made from: the model, a prompt that says what to do, and the limits.
+	// Its Schema is that of one output, and by default is derived from the output's type as by [continuation.JSON].
+	// Its MaxCost caps the whole job, in place of a Budget. Its MaxAttempts, by default 40, is for each request.
+	// Its OnRequest and OnAttempt are called from the workers. Fields that speak of one document,
+	// such as Records, Check and Resume, are refused.
+	Request continuation.Request
+	// Workers is how many requests run side by side. Zero means [DefaultWorkers].
+	Workers int
+	// Batch fixes how many outputs a request asks for. By default that starts at 20, and adapts to the token cap
+	// and to failures, up to 100. [Sections] always asks for one.
+	Batch int
+	// MaxTries is how often an input is asked for before it fails. Zero means 5.
+	// For [Collect] it is how many requests in a row may bring a partition nothing new, and zero means 3.
+	MaxTries int
+	// Budget caps the cost, that of earlier runs in the Journal included. Nil means that of the Request or the Loop.
+	Budget *cost.Budget
+
+	// Journal is the path of a file that records the job as it goes, and from which another run goes on.
+	// An input is known by its content, so inputs may be added, changed, moved and removed between runs.
+	// With another model, prompt, instructions or schema, all are done again.
+	Journal string
+	// RetryFailed asks again for inputs that ended as [ErrMissing], [ErrInvalid], [ErrContradicted] or
+	// [ErrRefused] in an earlier run. By default those failures stand, since they were paid for.
+	RetryFailed bool
+
+	// Partitions are for [Collect]: groups that the records fall into, such as countries.
+	Partitions []string
+	// Total is for [MapSeq]: how many inputs there will be, if that is known. It serves only to estimate the time
+	// left, and to share the last inputs evenly among the workers.
+	Total int
+	// OnProgress is called after each request and at the end, on the goroutine that reads the [Stream].
+	OnProgress func(Progress)
+}
+
+// Progress is how far a job has come, earlier runs included.
+type Progress struct {
+	// Done counts the outputs and Failed the failures, of Total, which is zero if it is not known.
+	Done, Failed, Total int
+	Cost                cost.Cost
+	// Left is the time that the rest would take at the pace so far, or zero if that is not known.
+	Left time.Duration
+}
+
+func (o *Options) check(kind string) error {
+	switch {
+	case min(o.Workers, o.Batch, o.MaxTries, o.Total) < 0:
+		return errors.New("Options.Workers, Batch, MaxTries and Total must not be negative")
+	case o.Request.MaxCost < 0:
+		return errors.New("Request.MaxCost must not be negative")
+	case o.Request.Journal != nil:
+		return errors.New("Request.Journal records one generation: give a job Options.Journal")
+	case len(o.Partitions) > 0 && kind != kindCollect:
+		return fmt.Errorf("Options.Partitions does not apply to %s", kind)
+	}
+	return nil
+}
+
+// takeBudget moves the job's cap, wherever it was given, to Request.Budget.
+func (o *Options) takeBudget(loops *cost.Budget) error {
+	req := &o.Request
+	if o.Budget != nil && req.Budget != nil && o.Budget != req.Budget {
+		return errors.New("both Options.Budget and Request.Budget are set, and they differ")
+	}
+	req.Budget = cmp.Or(o.Budget, req.Budget, loops)
+	if req.MaxCost == 0 {
+		return nil
+	}
+	if req.Budget != nil {
+		return errors.New("a job has one cap: set Request.MaxCost or a Budget, not both")
+	}
+	req.Budget, req.MaxCost = cost.NewBudget(req.MaxCost), 0
+	return nil
+}
