@@ -3,7 +3,6 @@ package continuation_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -159,14 +158,7 @@ func TestDropInNeverFinishesACallThatIsNotWhole(t *testing.T) {
 
 // holdingBack starts a proxy that sends only the first half of each reply of the server, and then waits.
 func (u *dropInUser) holdingBack(server *sim.Server) string {
-	return u.serve(func(w http.ResponseWriter, r *http.Request, _ int) {
-		res, err := http.Post(server.URL+r.URL.Path, "application/json", r.Body)
-		if !assert.NoError(u, err) {
-			return
-		}
-		defer res.Body.Close()
-		body, _ := io.ReadAll(res.Body)
-		w.Header().Set("Content-Type", res.Header.Get("Content-Type"))
+	return u.proxy(server, func(w http.ResponseWriter, r *http.Request, _ int, body []byte) {
 		_, _ = w.Write(body[:len(body)/2])
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
@@ -208,15 +200,10 @@ func dropInTurn(parent string, items ...string) oai.ResponseNewParams {
 func seenBy(server *sim.Server, responseID string) string {
 	for _, request := range server.Requests() {
 		if request.ResponseID == responseID && responseID != "" {
-			return seenBy(server, request.PreviousResponseID) + field(request, "input").Raw + strings.Trim(jsonString(request.Text), `"`)
+			return seenBy(server, request.PreviousResponseID) + field(request, "input").Raw + request.Text
 		}
 	}
 	return ""
-}
-
-func jsonString(text string) string {
-	quoted, _ := json.Marshal(text)
-	return string(quoted)
 }
 
 func TestDropInGoesOnAfterAContinuedCall(t *testing.T) {

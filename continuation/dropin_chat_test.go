@@ -56,12 +56,11 @@ func (u *dropInUser) chat(url string, params openai.ChatCompletionNewParams) (c 
 		return c
 	}
 
-	var body []byte
 	var raw *http.Response
 	_, err := service.New(u.Context(), params, option.WithJSONSet("stream", true), option.WithResponseBodyInto(&raw))
 	require.NoError(u, err)
 	defer raw.Body.Close()
-	body, err = io.ReadAll(raw.Body)
+	body, err := io.ReadAll(raw.Body)
 	require.NoError(u, err)
 	events, ended := strings.CutSuffix(string(body), "\n\ndata: [DONE]\n\n")
 	require.True(u, ended)
@@ -149,7 +148,8 @@ func TestDropInFinishesAChatToolCall(t *testing.T) {
 			require.Len(u, c.Message.ToolCalls, 2)
 			params.Messages = append(params.Messages, c.Message.ToParam())
 			for i, call := range c.Message.ToolCalls {
-				assert.Equal(u, model.ToolCalls[i], sim.ToolCall{Name: call.Function.Name, Arguments: call.Function.Arguments})
+				assert.Equal(u, model.ToolCalls[i].Name, call.Function.Name)
+				assert.Equal(u, model.ToolCalls[i].Arguments, call.Function.Arguments)
 				params.Messages = append(params.Messages, openai.ToolMessage("saved", call.ID))
 			}
 			assert.Equal(u, "Saved.", u.chat(url, params).Message.Content)
@@ -172,6 +172,15 @@ func TestDropInFinishesAChatToolCall(t *testing.T) {
 			assert.False(u, gjson.Valid(call.Function.Arguments))
 		}
 	})
+}
+
+func TestDropInCannotTakeBackAChatCall(t *testing.T) {
+	u := &dropInUser{T: t, streams: true}
+	malformed := sim.ToolCall{Name: "write", Arguments: "{content: " + essay(40)}
+	c := u.chat(u.simulate("", sim.Options{ToolCalls: []sim.ToolCall{fileCall("short"), malformed}}).URL, dropInChatParams(200))
+	assert.Equal(t, "length", c.FinishReason)
+	assert.Contains(t, c.report.Error, "does not agree")
+	assert.Empty(t, c.report.ToolCalls)
 }
 
 func dropInChatBody(stream bool, more string) string {

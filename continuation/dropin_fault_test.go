@@ -107,6 +107,51 @@ func TestDropInKeepsToItsLimits(t *testing.T) {
 	})
 }
 
+func TestDropInSharesABudget(t *testing.T) {
+	eachDropInUser(t, func(u *dropInUser) {
+		u.opts.Budget = cost.NewBudget(cost.Cent / 10)
+		server := u.simulate(table(200), sim.Options{})
+		service := u.service(server.URL)
+		response, _, err := u.call(u.Context(), service, dropInParams(100))
+		require.NoError(u, err)
+		assert.Equal(u, u.opts.Budget.Spent(), u.requirePartial(response, table(200), "cost limit").Cost.Amount)
+		for i := 0; i < 10 && err == nil; i++ { // a first request is smaller than the one that did not fit
+			_, _, err = u.call(u.Context(), service, dropInParams(100))
+		}
+		require.ErrorIs(u, err, continuation.ErrMaxCost)
+		assert.LessOrEqual(u, cost.DefaultPrices().Price(cost.Call{Model: testModel, Usage: new(server.Billed())}).Amount, u.opts.Budget.Limit())
+	})
+}
+
+type inMemory func(*http.Request) (*http.Response, error)
+
+func (f inMemory) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+func TestDropInSharesAPace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began, handle := time.Now(), cannedHandler(cannedReply{items: []string{cannedMessage("msg_1", "Yes.")}})
+		var sent []time.Duration
+		server := inMemory(func(req *http.Request) (*http.Response, error) {
+			w := httptest.NewRecorder()
+			if sent = append(sent, time.Since(began)); len(sent) == 1 {
+				w.Header().Set("Retry-After", "30")
+				http.Error(w, `{"error":{"code":"rate_limit_exceeded","message":"Slow down."}}`, http.StatusTooManyRequests)
+			} else {
+				handle(w, req, 1)
+			}
+			return w.Result(), nil
+		})
+		service := serviceAt("http://127.0.0.1:1", option.WithHTTPClient(&http.Client{Transport: continuation.Transport(server, nil)}), option.WithMaxRetries(0))
+		_, err := service.New(t.Context(), dropInParams(0))
+		require.ErrorContains(t, err, "429", "the first request's refusal is the caller's")
+		assert.Zero(t, time.Since(began))
+		_, err = service.New(t.Context(), dropInParams(0))
+		require.NoError(t, err)
+		require.Len(t, sent, 2)
+		assert.GreaterOrEqual(t, sent[1], 30*time.Second, "but it holds back the next")
+	})
+}
+
 func TestDropInNeverCallsABadValueComplete(t *testing.T) {
 	eachDropInUser(t, func(u *dropInUser) {
 		params := dropInParams(90)

@@ -67,6 +67,21 @@ func (u *dropInUser) serve(handle func(w http.ResponseWriter, r *http.Request, n
 	return server.URL
 }
 
+// proxy starts a server that has relay write the body of each reply of the server behind it.
+func (u *dropInUser) proxy(server *sim.Server, relay func(w http.ResponseWriter, r *http.Request, n int, body []byte)) string {
+	return u.serve(func(w http.ResponseWriter, r *http.Request, n int) {
+		res, err := http.Post(server.URL+r.URL.Path, "application/json", r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		defer res.Body.Close()
+		body, _ := io.ReadAll(res.Body)
+		w.Header().Set("Content-Type", res.Header.Get("Content-Type"))
+		relay(w, r, n, body)
+	})
+}
+
 func (u *dropInUser) service(url string, more ...option.RequestOption) *oai.ResponseService {
 	dropIn := option.WithMiddleware(continuation.Middleware(&u.opts))
 	if u.byTransport {

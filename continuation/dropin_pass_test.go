@@ -178,19 +178,12 @@ func TestDropInRefusesWhatWouldPassALimit(t *testing.T) {
 
 // zipping starts a proxy that compresses every reply of the server, whether asked to or not.
 func (u *dropInUser) zipping(server *sim.Server) string {
-	return u.serve(func(w http.ResponseWriter, r *http.Request, _ int) {
+	return u.proxy(server, func(w http.ResponseWriter, r *http.Request, _ int, body []byte) {
 		assert.NotContains(u, r.Header.Get("Accept-Encoding"), "br")
-		res, err := http.Post(server.URL+r.URL.Path, "application/json", r.Body)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadGateway)
-			return
-		}
-		defer res.Body.Close()
-		w.Header().Set("Content-Type", res.Header.Get("Content-Type"))
 		w.Header().Set("Content-Encoding", "gzip")
 		zipped := gzip.NewWriter(w)
 		defer zipped.Close()
-		_, _ = io.Copy(zipped, res.Body)
+		_, _ = zipped.Write(body)
 	})
 }
 

@@ -3,7 +3,6 @@ package continuation_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -22,14 +21,7 @@ import (
 // editing starts a proxy that changes the replies of the server. Edit gets the data of a stream's events,
 // or a plain body as the only one.
 func (u *dropInUser) editing(server *sim.Server, edit func(n int, events []string) []string) string {
-	return u.serve(func(w http.ResponseWriter, r *http.Request, n int) {
-		res, err := http.Post(server.URL+r.URL.Path, "application/json", r.Body)
-		if !assert.NoError(u, err) {
-			return
-		}
-		defer res.Body.Close()
-		body, _ := io.ReadAll(res.Body)
-		w.Header().Set("Content-Type", res.Header.Get("Content-Type"))
+	return u.proxy(server, func(w http.ResponseWriter, _ *http.Request, n int, body []byte) {
 		if gjson.ValidBytes(body) {
 			fmt.Fprint(w, edit(n, []string{string(body)})[0])
 			return

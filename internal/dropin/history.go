@@ -1,7 +1,6 @@
 package dropin
 
 import (
-	"bytes"
 	"container/list"
 	"encoding/json"
 	"fmt"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/unabridged-go/unabridged/internal/backend"
+	"github.com/unabridged-go/unabridged/internal/backend/responsesapi"
 )
 
 const (
@@ -99,24 +98,17 @@ func (h *histories) restore(body []byte) ([]byte, error) {
 	if !ok || past.parent == id && len(past.items) == 0 {
 		return body, nil
 	}
-	p := backend.Patch{Body: body}
-	if past.parent == "" {
-		p.Delete("previous_response_id")
-	} else {
-		p.Set("previous_response_id", past.parent)
-	}
-	var items [][]byte
+	var items []string
 	for _, item := range past.items {
-		items = append(items, item)
+		items = append(items, string(item))
 	}
 	for _, item := range gjson.GetBytes(body, "input").Array() {
 		if item.Type == gjson.String {
-			item.Raw = `{"type":"message","role":"user","content":` + item.Raw + "}"
+			item.Raw = responsesapi.UserMessage(item.Str)
 		}
-		items = append(items, []byte(item.Raw))
+		items = append(items, item.Raw)
 	}
-	p.SetRaw("input", "["+string(bytes.Join(items, []byte(",")))+"]")
-	return p.Body, p.Err
+	return responsesapi.WithInput(body, past.parent, items)
 }
 
 // refuse answers as the API does for a previous response that it does not have, which callers may already handle.

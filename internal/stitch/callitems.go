@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/unabridged-go/unabridged/internal/backend"
 	"github.com/unabridged-go/unabridged/internal/wire"
 	"github.com/unabridged-go/unabridged/responses"
 )
@@ -14,8 +15,8 @@ import (
 // argumentForms says, for each type of item whose arguments are text, which member holds them and how the
 // names of their events begin.
 var argumentForms = map[string]struct{ member, events string }{
-	"function_call": {"arguments", "response.function_call_arguments"},
-	customCall:      {"input", "response.custom_tool_call_input"},
+	backend.FunctionCall: {"arguments", "response.function_call_arguments"},
+	backend.CustomCall:   {"input", "response.custom_tool_call_input"},
 }
 
 func (it *item) kind() string { return gjson.Get(it.raw, "type").Str }

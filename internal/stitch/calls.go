@@ -27,8 +27,6 @@ type piece struct {
 	arguments string
 }
 
-const customCall = "custom_tool_call"
-
 // keyOf is how a call is known again. A request for approval has no call id.
 func keyOf(c responses.ToolCall) string { return cmp.Or(c.CallID, c.ID) }
 

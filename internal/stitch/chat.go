@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/unabridged-go/unabridged/internal/backend"
 	"github.com/unabridged-go/unabridged/responses"
 )
 
@@ -216,7 +217,7 @@ func chatMessage(message string, o Outcome) string {
 // chatCall keeps the members that the server gave a call, such as a signature that it wants back.
 func chatCall(c responses.ToolCall) string {
 	kind, member := "function", "arguments"
-	if c.Type == customCall {
+	if c.Type == backend.CustomCall {
 		kind, member = "custom", "input"
 	}
 	raw := "{}"
