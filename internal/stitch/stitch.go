@@ -123,10 +123,11 @@ func (s *Stitcher) Event(kind string, data []byte) error {
 	return s.advance()
 }
 
-// Gap says that the next event of the attempt under way is out of sequence.
+// Gap says that the next event of the attempt under way is out of sequence. Before a response has begun, or after
+// it has failed, that leaves no text in doubt.
 func (s *Stitcher) Gap() error {
 	t := s.turn()
-	t.gap = t.gap || !s.relay.ended // after an error event, the rest is the server's account of it
+	t.gap = t.gap || len(s.turns) > 1 || s.started && !s.relay.ended
 	return nil
 }
 
