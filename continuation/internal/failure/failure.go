@@ -38,7 +38,6 @@ var kinds = []kind{
 	{"bad_checkpoint", continuation.ErrBadCheckpoint},
 	{"journal", continuation.ErrJournal},
 	{"max_attempts", continuation.ErrMaxAttempts},
-	{"budget_spent", cost.ErrBudgetSpent},
 	{"max_cost", continuation.ErrMaxCost},
 	{"stopped", continuation.ErrStopped},
 	{"provider", continuation.ErrProvider},
@@ -59,6 +58,7 @@ var kinds = []kind{
 	{"too_large", merge.ErrTooLarge},
 	{"too_deep", merge.ErrTooDeep},
 	{"incomplete", merge.ErrIncomplete},
+	{"budget_spent", cost.ErrBudgetSpent},
 	{"unpriced", cost.ErrUnpriced},
 }
 
