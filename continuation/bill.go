@@ -27,13 +27,14 @@ func price(t *task, s *step, a answer, unpriced string) {
 		call.Usage = new(*u)
 	}
 	s.Usage, s.Cost = call.Usage, t.opts.Prices.Price(call)
-	switch {
-	case !t.capped():
-	case s.Usage == nil:
-		s.Cost = cost.Cost{Amount: s.Charged, Certainty: cost.AtMost, Reason: s.Cost.Reason}
-	default:
+	if !t.capped() {
+		return
+	}
+	if s.Usage != nil {
 		s.Charged = 0
-		s.Charged = charge(t, s)
+	}
+	if s.Charged = charge(t, s); s.Usage == nil && s.Cost.Certainty != cost.Exact {
+		s.Cost.Amount, s.Cost.Certainty = s.Charged, cost.AtMost
 	}
 }
 

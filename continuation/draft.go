@@ -79,7 +79,7 @@ func (d *draft) write(text []byte) error {
 
 // end ends a part, and returns the reason if the merger refused it.
 func (d *draft) end(e ending) (doubt error) {
-	err := d.EndPart(e.cut())
+	err := d.EndPart(e.inText())
 	d.finish = nil
 	if errors.Is(err, merge.ErrDoubtful) {
 		return err
@@ -134,13 +134,13 @@ func (d *draft) closed(named format.Format) (merge.Document, bool) {
 	return doc, value != "" && (value[0] == '[' || value[0] == '{') && gjson.Valid(value)
 }
 
-// fragment returns the kept text that follows the committed text.
+// fragment returns the kept text that follows the committed text. It is valid until the next part.
 func (d *draft) fragment() string {
 	if d.guide == nil {
 		return d.Resume().Fragment
 	}
 	kept := d.guide.Kept()
-	return strings.Clone(kept[min(len(d.inner().Text()), len(kept)):])
+	return kept[min(len(d.inner().Text()), len(kept)):]
 }
 
 // inner returns the merger that sees the text as the model wrote it.

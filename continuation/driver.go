@@ -1,6 +1,7 @@
 package continuation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,13 +35,13 @@ func (l *Loop) run(ctx context.Context, req *Request, body []byte, f front) (res
 	ctx, end := l.opts.Observer.Generation(markOwn(ctx), start)
 	defer func() { end(res, err) }()
 	if l.invalid != nil || invalid != nil {
-		return refused(req, newError(ErrBadRequest, errors.Join(l.invalid, invalid)))
+		return refused(req, newError(ErrBadRequest, cmp.Or(l.invalid, invalid)))
 	}
 	d := &driver{loop: l, req: req, out: outlet{front: f}}
 	if err := d.prepare(t); err != nil {
 		return refused(req, err)
 	}
-	defer d.journal.close()
+	defer d.journal.close() // only if a hook panics
 	return d.result(ctx, d.generate(ctx))
 }
 

@@ -71,8 +71,13 @@ func (j judge) document(mayEndCut bool) (*verdict, need) {
 // beforeCalls is the text that goes with tool calls, which need not be a whole document.
 func beforeCalls(d *draft, calls []responses.ToolCall) *verdict {
 	v := &verdict{doc: d.Partial(), calls: slices.Clone(calls)}
-	if last := d.last(); last != nil && last.text != "" {
-		v.doc, _ = d.Finish()
+	for _, turn := range slices.Backward(d.turns) {
+		if turn.text != "" {
+			if !turn.End.inText() {
+				v.doc, _ = d.Finish()
+			}
+			break
+		}
 	}
 	return v
 }

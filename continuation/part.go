@@ -50,10 +50,11 @@ type answer struct {
 // declineSize is more than an answer that there is no more can take, beside the anchor.
 const declineSize = 64
 
-// sizeSlack is how many times MaxSize a reply may be: it can repeat the whole document, and put a remark before it.
-const sizeSlack = 2
+// sizeGrace is how far a reply may pass MaxSize, for the remarks and fences that the merger leaves out.
+// The limit on a reply bounds text that the merger is not given, or ignores.
+const sizeGrace = 64 << 10
 
-var errEndless = fmt.Errorf("%w: a reply is over %d times the limit", merge.ErrTooLarge, sizeSlack)
+var errEndless = fmt.Errorf("%w: a single reply is over the limit", merge.ErrTooLarge)
 
 func newPart(t *task, d *draft, r *request, number int, live bool) *part {
 	p := &part{request: r, task: t, draft: d, number: number, committed: len(d.Text())}
@@ -73,8 +74,8 @@ func (p *part) start(reply *responses.Reply) bool {
 // add takes the reply's next text. An error ends the request.
 func (p *part) add(text []byte) error {
 	p.received += len(text)
-	switch size := p.task.maxSize(); {
-	case p.received/sizeSlack > size, p.held && p.committed+p.received > size+len(p.at.Anchor)+sizeGrace:
+	switch {
+	case p.received-sizeGrace > p.task.maxSize():
 		return errEndless
 	case p.held:
 		return nil
@@ -90,9 +91,6 @@ func (p *part) add(text []byte) error {
 	}
 	return nil
 }
-
-// sizeGrace allows a reply that is held for text that the merger will leave out.
-const sizeGrace = 1 << 20
 
 func (p *part) feed(text []byte) error {
 	if !p.begun {
@@ -114,7 +112,7 @@ func (p *part) describe(a answer) {
 		p.facts = p.task.wire.Read(reply)
 		p.ResponseID, p.RequestID, p.Model, p.ServiceTier = reply.ID, cmp.Or(reply.RequestID, p.RequestID), reply.Model, reply.ServiceTier
 		p.FinishReason, p.CutInferred, p.IncompleteDetails = reply.FinishReason, reply.CutInferred, reply.IncompleteDetails
-		p.text, p.Size, p.HostedCalls = reply.Text, len(reply.Text), p.facts.HostedCalls
+		p.text, p.Size, p.Refusal, p.HostedCalls = reply.Text, len(reply.Text), reply.Refusal, p.facts.HostedCalls
 		if p.facts.FilledContext && !p.task.opts.TrustCompleted {
 			p.FinishReason, p.CutInferred = responses.FinishLength, true
 		}

@@ -37,9 +37,7 @@ func (d *driver) result(ctx context.Context, v *verdict) (*Result, error) {
 		v.err = newError(ErrStopped, d.out.err)
 	}
 	res := e.describe(v.doc)
-	if res.Reply = d.reply; d.reply != nil {
-		res.Refusal = d.reply.Refusal
-	}
+	res.Reply = d.reply
 	if v.err != nil || !over {
 		if res.Text == e.doc.Partial().Text {
 			res.Fragment = e.doc.fragment()
@@ -105,6 +103,7 @@ func (e *engine) describe(doc merge.Document) *Result {
 	}
 	if last := lastOf(e.steps); last != nil {
 		res.FinishReason, res.History, res.Usage, res.Cost = last.FinishReason, last.History, last.TotalUsage, last.TotalCost
+		res.Refusal = last.Refusal
 	}
 	if last := e.writing().last(); last != nil {
 		res.ResponseID = last.ResponseID

@@ -59,7 +59,7 @@ func (p *part) settle(a answer) (o outcome) {
 
 // join gives the merger the rest of the part. A suspect part is kept only if it is too late to take it back.
 func (p *part) join(suspect bool) (doubt error) {
-	if (p.End == endCut || p.End == endMaybeCut) && !p.ContinuesCall {
+	if p.End.inText() && !p.ContinuesCall {
 		if p.Trimmed = repeat.Excess(p.before, p.text); p.Trimmed > 0 {
 			p.End = endCut
 		}
@@ -159,14 +159,16 @@ func (p *part) stopped() bool {
 }
 
 // confirms takes a reply that adds nothing as proof that the last part was whole, where that is safe: if its one JSON
-// value is closed, if the model says so or ends a prefill, or if no cut was reported and the model has nothing to add.
+// value is closed, if the model says so or ends a prefill, if no cut was reported and the model has nothing to add,
+// or if the text ends with a whole line and the model, asked a second time, has only the anchor.
 func (p *part) confirms(declined bool) bool {
 	last := p.draft.last()
-	if !p.stopped() || p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.cut() || last.End == endCallCut {
+	if !p.stopped() || p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.inText() {
 		return false
 	}
 	silent := blank(p.text) || p.seam != nil && p.seam.Anchored
-	told := declined || p.Mode == splice.Exact && p.text == "" || silent && last.End == endMaybeCut
+	askedTwice := p.MayDecline && strings.HasSuffix(p.before, "\n") && strings.TrimSpace(p.text) == p.at.Anchor
+	told := declined || askedTwice || p.Mode == splice.Exact && p.text == "" || silent && last.End == endMaybeCut
 	if !told || repeat.Loops(last.keptText()) {
 		if _, closed := p.draft.closed(p.task.format); !closed {
 			return false

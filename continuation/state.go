@@ -37,6 +37,7 @@ type step struct {
 	Items       []json.RawMessage    `json:"output,omitempty"`  // for the back end to replay
 	Calls       []responses.ToolCall `json:"tool_calls,omitempty"`
 	CutCall     *responses.ToolCall  `json:"cut_call,omitempty"`
+	Refusal     string               `json:"refusal,omitempty"`
 	HostedCalls int                  `json:"hosted_calls,omitempty"`
 	Linked      bool                 `json:"linked,omitempty"`   // a chain may go on from its response
 	Confirms    bool                 `json:"confirms,omitempty"` // it shows that the last kept part was not cut after all
@@ -59,7 +60,9 @@ const (
 	endCalls    ending = "calls"
 )
 
-func (e ending) cut() bool { return e != endStop && e != endCalls }
+// cut reports whether the reply was cut, and inText whether that was before its text had ended.
+func (e ending) cut() bool    { return e != endStop && e != endCalls }
+func (e ending) inText() bool { return e.cut() && e != endCallCut }
 
 // A course is the part of the state that changes from attempt to attempt.
 type course struct {
