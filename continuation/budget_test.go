@@ -104,7 +104,7 @@ func TestFeesThatUsageDoesNotCount(t *testing.T) {
 	assert.Contains(t, res.Cost.Reason, "code_interpreter_call")
 }
 
-// TestTokenFigures is the source of the figures in docs/cost.md: 100 parts of 2,000 tokens, in records of about 20.
+// TestTokenFigures is the source of the figures in docs/production.md: 100 parts of 2,000 tokens, in records of about 20.
 func TestTokenFigures(t *testing.T) {
 	var b strings.Builder
 	b.WriteString("id,town,people,note\n")

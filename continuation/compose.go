@@ -60,7 +60,7 @@ func (e *engine) askForRest(r *request, turns []step) error {
 	switch {
 	case e.call != nil:
 		r.ask.Tools, r.Mode, r.Prompt = backend.ToolsOff, splice.Strict, argumentsPrompt(cue)
-	case r.History == HistoryPrefill && e.need.reason == ReasonCut:
+	case r.History == HistoryPrefill && e.need.reason == ReasonCut && e.Trouble.Reason != ReasonNoProgress:
 		r.ask.Tools, r.Mode, r.ask.Prefill = backend.ToolsOptional, splice.Exact, strings.Clone(e.doc.guide.Kept())
 		r.ask.Trimmed = e.Plan.TrimPrefill
 		return nil

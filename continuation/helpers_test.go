@@ -261,3 +261,11 @@ func retryAtOnce(req *http.Request, next option.MiddlewareNext) (*http.Response,
 	}
 	return res, err
 }
+
+// onRequest shows see the context of each HTTP request.
+func onRequest(see func(context.Context)) option.RequestOption {
+	return option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		see(req.Context())
+		return next(req)
+	})
+}

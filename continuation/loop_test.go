@@ -280,6 +280,8 @@ func TestOwnPromptAndMerger(t *testing.T) {
 		w.opts.Prompt = func(continuation.Cue) string { return "" }
 		res, err := w.generate(server.URL, ask(format.CSV, 100))
 		require.ErrorContains(w, err, "Options.Prompt")
+		require.ErrorIs(w, err, continuation.ErrStopped)
+		assert.NotNil(w, res.Checkpoint)
 		assert.NotEmpty(w, res.Text)
 	})
 }

@@ -125,22 +125,25 @@ func (p *part) ending(a answer) ending {
 	switch reply, reason := a.reply, p.FinishReason; {
 	case reply.Refusal != "":
 		return endCut
-	case reason == responses.FinishToolCalls && len(reply.ToolCalls) > 0 && !p.ContinuesCall:
-		return endCalls
-	case reason == responses.FinishStop || reason == responses.FinishNone:
+	case reply.CutToolCall || len(reply.ToolCalls) > 0:
+		return p.endingInCalls(a)
+	case reason == responses.FinishStop || reason == responses.FinishNone || reason == responses.FinishToolCalls:
 		return endStop
-	case reason == responses.FinishToolCalls && !p.ContinuesCall:
-		return endStop
-	case a.err != nil && reply.CutCall != nil && p.task.continueCalls && !p.ContinuesCall:
-		return endCallCut
-	case reply.TextDone: // some servers call a message completed although they cut it
+	case p.CutInferred, reply.TextDone: // some servers call a message completed although they cut it
 		return endMaybeCut
-	case reason != responses.FinishLength:
+	}
+	return endCut
+}
+
+func (p *part) endingInCalls(a answer) ending {
+	salvaged := p.task.continueCalls && errors.Is(a.err, responses.ErrInterrupted) && !a.abandoned
+	switch {
+	case p.ContinuesCall: // the server has ignored that tools are off, so only the text counts
 		return endCut
-	case (reply.CutToolCall || len(reply.ToolCalls) > 0) && !p.ContinuesCall:
+	case p.FinishReason == responses.FinishToolCalls, salvaged && !a.reply.CutToolCall:
+		return endCalls
+	case p.FinishReason == responses.FinishLength, salvaged:
 		return endCallCut
-	case p.CutInferred:
-		return endMaybeCut
 	}
 	return endCut
 }

@@ -118,3 +118,46 @@ func TestOwnCheck(t *testing.T) {
 		assert.JSONEq(w, `[{"h":"Oslo"},{"h":"Summary"}]`, res.Text)
 	})
 }
+
+func TestSkippedRecordsAreNotMadeUp(t *testing.T) {
+	const short = "id,town\n1,Oslo\n3,Quito\n"
+	bothWays(t, func(w *way) {
+		req := wanting(format.CSV, 3, 0)
+		req.Check = func(doc merge.Document) error {
+			if !strings.Contains(doc.Text, "\n2,") {
+				return errors.New("id 2 is missing")
+			}
+			return nil
+		}
+		server := w.script(stop(short), stop(copied+"\n2,Lima\n"))
+		w.whole(server.URL, req, short+"2,Lima\n")
+		assert.Contains(w, lastMessage(server.requests()[1]), "id 2 is missing")
+
+		for _, answer := range []string{"NO MORE", "There are no more records.", copied + "\nNo more."} {
+			for _, f := range []format.Format{format.CSV, format.Text} {
+				res, err := w.generate(w.script(stop(short), stop(answer)).URL, wanting(f, 9, 0))
+				require.ErrorIs(w, err, continuation.ErrNoMoreRecords)
+				require.ErrorIs(w, err, continuation.ErrTooFewRecords)
+				assert.Equal(w, short, res.Text)
+			}
+		}
+	})
+}
+
+func TestRowsThatDoNotDecodeDoNotCount(t *testing.T) {
+	for f, lines := range map[format.Format][]line{
+		format.CSV:  {stop("id,town,people\n1,Oslo,7\n2,Lima,many\n"), stop(copied + "\n3,Bern,1\n")},
+		format.JSON: {stop(`[{"id":1,"town":"Oslo","people":7},{"id":2,"town":"Lima","people":"many"}]`), stop(copied + `,{"id":3,"town":"Bern","people":1}]`)},
+	} {
+		server := (&way{T: t}).script(lines...)
+		rows := continuation.Rows[sampleTown](t.Context(), continuation.New(serviceAt(server.URL), nil), wanting(f, 2, 0))
+		var ids []int
+		for row := range rows.All() {
+			ids = append(ids, row.ID)
+		}
+		assert.Equal(t, []int{1, 0, 3}, ids)
+		assert.True(t, rows.Result().Complete)
+		assert.Equal(t, 2, rows.Result().Records)
+		assert.Contains(t, lastMessage(server.requests()[1]), "1 of the 2 records")
+	}
+}

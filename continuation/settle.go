@@ -51,7 +51,7 @@ func (p *part) settle(a answer) (o outcome) {
 	switch {
 	case p.Kept:
 		p.keep(a, !o.historyLost)
-	case a.err == nil && o.doubt == nil && !o.historyLost && !p.Restores:
+	case (a.err == nil && p.stopped() || a.reply.TextDone) && o.doubt == nil && !o.historyLost && !p.Restores:
 		p.Confirms = p.confirms(o.declined)
 	}
 	return o
@@ -146,7 +146,8 @@ func (p *part) keep(a answer, sound bool) {
 	if p.End == endCalls {
 		p.Calls = reply.ToolCalls
 	}
-	if sound && a.err == nil && p.End != endCallCut && reply.Refusal == "" && reply.FinishReason != responses.FinishContentFilter {
+	unanswered := p.End != endCalls && (reply.CutToolCall || len(reply.ToolCalls) > 0) // a server refuses to go on past a call
+	if sound && a.err == nil && !unanswered && reply.Refusal == "" && reply.FinishReason != responses.FinishContentFilter {
 		p.Items, p.Linked = p.facts.Items, reply.ID != ""
 	}
 }
@@ -163,12 +164,13 @@ func (p *part) stopped() bool {
 // or if the text ends with a whole line and the model, asked a second time, has only the anchor.
 func (p *part) confirms(declined bool) bool {
 	last := p.draft.last()
-	if !p.stopped() || p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.inText() {
+	if p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.inText() {
 		return false
 	}
 	silent := blank(p.text) || p.seam != nil && p.seam.Anchored
+	prefilled := p.Mode == splice.Exact && last.Mode == splice.Exact && p.text == "" // a server that cannot prefill is silent too
 	askedTwice := p.MayDecline && strings.HasSuffix(p.before, "\n") && strings.TrimSpace(p.text) == p.at.Anchor
-	told := declined || askedTwice || p.Mode == splice.Exact && p.text == "" || silent && last.End == endMaybeCut
+	told := declined || askedTwice || prefilled || silent && last.End == endMaybeCut
 	if !told || repeat.Loops(last.keptText()) {
 		if _, closed := p.draft.closed(p.task.format); !closed {
 			return false

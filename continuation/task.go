@@ -124,7 +124,7 @@ func (t *task) consistent() error {
 	case t.history == HistoryChain && !t.Chains:
 		return errors.New("History is chain, which needs stored responses, but Request.Params.Store is false or the API is Chat Completions")
 	case t.history == HistoryPrefill && !t.Prefills:
-		return errors.New("History is prefill, which needs Options.ChatCompletions")
+		return errors.New("History is prefill, which needs Options.ChatCompletions and an input that does not end with the model's own message")
 	case t.history == HistoryPrefill && t.opts.NewMerger != nil:
 		return errors.New("History is prefill, which cannot be used with Options.NewMerger")
 	case t.capped():
