@@ -10,7 +10,9 @@ import (
 )
 
 // ParseChat is [Parse] for a body of Chat Completions. It reads the first choice.
-func ParseChat(body []byte) (*Response, error) { return parse(body, readCompletion, checkCompletion) }
+func ParseChat(body []byte) (*Response, error) {
+	return parse(body, func(w *walker) *Response { return readCompletion(w.value()) }, checkCompletion)
+}
 
 func readCompletion(body []byte) *Response {
 	m := members(gjson.ParseBytes(body))
@@ -24,8 +26,7 @@ func readCompletion(body []byte) *Response {
 	r.readFinishReason(label(choice["finish_reason"]))
 
 	var items []Item
-	content := Item{}
-	content.readContent(message["content"])
+	content := parseContent(message["content"])
 	if answer, refusal := content.passage().text, text(message["refusal"]); answer != "" || refusal != "" {
 		item := messageItem(answer, refusal)
 		item.parts[0].annotations = readCitations(message["annotations"])

@@ -100,8 +100,8 @@ func (s *Stream) addChatContent(content gjson.Result) error {
 		s.answer.add([]byte(content.Raw))
 		return nil
 	}
-	var message Item
-	if message.readContent(content); message.misshapen {
+	message := parseContent(content)
+	if message.misshapen {
 		return fmt.Errorf(`%w: a delta's "content" is not text`, ErrShape)
 	}
 	s.answer.add(quote(message.passage().text))

@@ -39,16 +39,20 @@ type Annotation struct {
 	Raw                          json.RawMessage
 }
 
-func readItem(v gjson.Result) Item {
-	m := members(v)
+// parseItem reads an item, and keeps data as its Raw.
+func parseItem(data []byte) Item { return readItem(newWalker(data)) }
+
+func readItem(w *walker) Item {
+	var content Item
+	m, raw := w.object("content", func() { content.readContent(w) })
 	item := Item{
 		Type: text(m["type"]), ID: text(m["id"]), Status: text(m["status"]), CallID: text(m["call_id"]), Name: text(m["name"]),
-		Arguments: cmp.Or(textOrJSON(m["arguments"]), textOrJSON(m["input"])), Raw: json.RawMessage(v.Raw),
+		Arguments: cmp.Or(textOrJSON(m["arguments"]), textOrJSON(m["input"])), Raw: raw,
 		role: text(m["role"]), phase: text(m["phase"]), execution: text(m["execution"]),
 		action: text(m["action"].Get("type")), environment: text(m["environment"].Get("type")),
 	}
 	if item.Type == "" || item.Type == "message" {
-		item.readContent(m["content"])
+		item.parts, item.misshapen = content.parts, content.misshapen
 	}
 	if item.Type == "" && item.parts != nil {
 		item.Type = "message"
@@ -57,21 +61,42 @@ func readItem(v gjson.Result) Item {
 	return item
 }
 
-// readContent reads a list of parts, or a single one. A part may be a bare string.
-func (it *Item) readContent(content gjson.Result) {
-	for _, v := range content.Array() {
-		if v.Type == gjson.String {
-			it.parts = append(it.parts, part{text: text(v)})
-			continue
-		}
-		m := members(v)
-		p := part{kind: text(m["type"]), text: text(m["text"]), refusal: text(m["refusal"])}
+// readContent reads a list of parts, or a single one.
+func (it *Item) readContent(w *walker) {
+	switch w.PeekKind() {
+	case '[':
+		w.each(func() { it.readPart(w) })
+	case 'n':
+		w.value()
+	default:
+		it.readPart(w)
+	}
+}
+
+// readPart reads a part, which may be a bare string.
+func (it *Item) readPart(w *walker) {
+	var p part
+	sound := true
+	if w.PeekKind() == '"' {
+		p.text, _ = w.text()
+	} else {
+		m, _ := w.object("text", func() { p.text, sound = w.text() })
+		p.kind, p.refusal, sound = text(m["type"]), text(m["refusal"]), sound && m != nil
 		for _, a := range elements(m["annotations"]) {
 			p.annotations = append(p.annotations, readAnnotation(a))
 		}
-		it.parts = append(it.parts, p)
-		it.misshapen = it.misshapen || m == nil || (m["text"].Type != gjson.String && m["text"].Type != gjson.Null)
 	}
+	it.parts, it.misshapen = append(it.parts, p), it.misshapen || !sound
+}
+
+// parseContent reads the content of a chat message.
+func parseContent(content gjson.Result) (message Item) {
+	if content.Type == gjson.String {
+		message.parts = []part{{text: text(content)}}
+	} else if content.Exists() {
+		message.readContent(newWalker([]byte(content.Raw)))
+	}
+	return message
 }
 
 func readAnnotation(v gjson.Result) Annotation {

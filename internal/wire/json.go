@@ -19,9 +19,9 @@ var lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.Allow
 
 // Validate returns nil if data is one JSON value, and else [ErrCut] or [ErrSyntax].
 func Validate(data []byte) error {
-	d := jsontext.NewDecoder(bytes.NewBuffer(data), lenient...)
-	_, err := d.ReadValue()
-	return endOfValue(d, err)
+	w := newWalker(data)
+	w.value()
+	return endOfValue(w.Decoder, w.err)
 }
 
 // endOfValue takes the error from reading a value, and checks that nothing follows the value.

@@ -43,12 +43,12 @@ type Response struct {
 // A body that only reports an error is not a failure here: see [Response.Error].
 func Parse(body []byte) (*Response, error) { return parse(body, readResponse, checkResponse) }
 
-func parse(body []byte, read func([]byte) *Response, check func(*Response) error) (*Response, error) {
-	data := bytes.TrimPrefix(body, []byte(textfile.BOM))
-	if err := Validate(data); err != nil {
-		return &Response{ID: label(gjson.GetBytes(data, "id")), Raw: body}, err
+func parse(body []byte, read func(*walker) *Response, check func(*Response) error) (*Response, error) {
+	w := newWalker(bytes.TrimPrefix(body, []byte(textfile.BOM)))
+	r := read(w)
+	if err := endOfValue(w.Decoder, w.err); err != nil {
+		return &Response{ID: label(gjson.GetBytes(w.data, "id")), Raw: body}, err
 	}
-	r := read(bytes.TrimSpace(data))
 	if err := check(r); err != nil {
 		return &Response{ID: r.ID, Model: r.Model, ServiceTier: r.ServiceTier, Usage: r.Usage, Raw: r.Raw}, err
 	}
@@ -60,17 +60,26 @@ func (r *Response) Pending() bool {
 	return r.Error == nil && (r.Status == "queued" || r.Status == "in_progress")
 }
 
-// readResponse reads valid JSON, and keeps it as Raw.
-func readResponse(body []byte) *Response {
-	m := members(gjson.ParseBytes(body))
-	output, details := m["output"], m["incomplete_details"]
+func readResponse(w *walker) *Response {
+	var items []Item
+	var hasOutput, misshapen bool
+	m, raw := w.object("output", func() {
+		if hasOutput, items = true, nil; w.PeekKind() != '[' {
+			misshapen = w.value().Kind() != 'n'
+			return
+		}
+		w.each(func() {
+			item := readItem(w)
+			items, misshapen = append(items, item), misshapen || item.misshapen
+		})
+	})
+	details := m["incomplete_details"]
 	r := &Response{
-		ID: label(m["id"]), Status: label(m["status"]), Model: label(m["model"]), ServiceTier: label(m["service_tier"]),
-		PreviousResponseID: label(m["previous_response_id"]), Background: m["background"].Type == gjson.True,
-		MaxOutputTokens: countOrZero(m["max_output_tokens"]), GatewayFinish: label(m["finish_reason"]),
-		IncompleteReason: label(details.Get("reason")), Error: readError(m["error"]), Raw: body,
-		object: text(m["object"]), hasOutput: output.Exists(), hasChoices: m["choices"].Type != gjson.Null,
-		misshapen: !output.IsArray() && output.Type != gjson.Null,
+		ID: text(m["id"]), Status: text(m["status"]), Model: text(m["model"]), ServiceTier: text(m["service_tier"]),
+		PreviousResponseID: text(m["previous_response_id"]), Background: m["background"].Type == gjson.True,
+		MaxOutputTokens: countOrZero(m["max_output_tokens"]), GatewayFinish: text(m["finish_reason"]),
+		IncompleteReason: text(details.Get("reason")), Error: readError(m["error"]), Raw: raw,
+		object: text(m["object"]), hasOutput: hasOutput, hasChoices: m["choices"].Type != gjson.Null, misshapen: misshapen,
 	}
 	if m["store"].IsBool() {
 		r.Stored = new(m["store"].Bool())
@@ -78,18 +87,13 @@ func readResponse(body []byte) *Response {
 	if details.Type != gjson.Null {
 		r.IncompleteDetails = json.RawMessage(details.Raw)
 	}
-	if reason := label(m["stop_reason"]); meansLength(reason) {
+	if reason := text(m["stop_reason"]); meansLength(reason) {
 		r.GatewayFinish = reason
 	}
 	if n, ok := count(m["tool_usage"].Get("web_search.num_requests")); ok {
 		r.webSearches = &n
 	}
 	r.readUsage(m["usage"])
-	var items []Item
-	for _, v := range elements(output) {
-		item := readItem(v)
-		items, r.misshapen = append(items, item), r.misshapen || item.misshapen
-	}
 	r.setItems(items)
 	r.Text = cmp.Or(r.Text, text(m["output_text"])) // which only gateways send
 	r.dropPlaceholderUsage()

@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"encoding/json"
-
-	"github.com/tidwall/gjson"
-)
+import "encoding/json"
 
 // Role is what an output item is to the answer.
 type Role int
@@ -22,7 +18,7 @@ const (
 func Roles(output ...json.RawMessage) []Role {
 	r := &Response{}
 	for _, raw := range output {
-		r.Items = append(r.Items, readItem(gjson.ParseBytes(raw)))
+		r.Items = append(r.Items, parseItem(raw))
 	}
 	roles := make([]Role, len(output))
 	for i := range r.Items {

@@ -9,6 +9,9 @@ import (
 	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
+// readSize takes some 250 events in one system call when they come in bulk.
+const readSize = 64 << 10
+
 // Scanner splits a stream into server-sent events, reusing its buffers.
 type Scanner struct {
 	lines       *bufio.Scanner
@@ -25,7 +28,7 @@ func NewScanner(r io.Reader) *Scanner { return newScanner(r, MaxSize) }
 
 func newScanner(r io.Reader, limit int) *Scanner {
 	s := &Scanner{lines: bufio.NewScanner(r), limit: limit}
-	s.lines.Buffer(make([]byte, min(16<<10, limit)), limit)
+	s.lines.Buffer(make([]byte, min(readSize, limit)), limit)
 	s.lines.Split(s.splitLine)
 	return s
 }

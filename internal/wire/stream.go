@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // Stream adds a stream's events up to a response. The zero value is ready for use.
@@ -99,7 +97,7 @@ func (s *Stream) apply(e *event) error {
 	case s.kind == "response.output_item.done":
 		s.setItem(e, true)
 	case IsHead(s.kind):
-		s.Head = readResponse(bytes.Clone(e.response))
+		s.Head = readResponse(newWalker(bytes.Clone(e.response)))
 	case IsTerminal(s.kind):
 		return s.end(e)
 	case s.kind == TextDelta && e.delta != nil && e.delta.Kind() != '"':
@@ -139,7 +137,7 @@ func (s *Stream) inAnswer(e *event) bool {
 }
 
 func (s *Stream) setItem(e *event, done bool) {
-	item := readItem(gjson.ParseBytes(e.item))
+	item := parseItem(bytes.Clone(e.item))
 	if item.misshapen {
 		return
 	}
@@ -162,7 +160,7 @@ func (s *Stream) setItem(e *event, done bool) {
 
 // end takes a terminal event. The status inside it counts for more than its name.
 func (s *Stream) end(e *event) error {
-	s.Final = readResponse(bytes.Clone(e.response))
+	s.Final = readResponse(newWalker(bytes.Clone(e.response)))
 	if s.Final.Status == "" && s.kind != "response.done" {
 		s.Final.Status = strings.TrimPrefix(s.kind, "response.")
 	}
