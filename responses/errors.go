@@ -48,7 +48,8 @@ var (
 )
 
 // Error is a failure of the server or of the connection to it. It unwraps to its kind, such as [ErrQuota],
-// and to its cause, which for an HTTP error is openai-go's *Error. Neither holds the API key.
+// and to its cause, which for an HTTP error is openai-go's *Error. Neither holds the API key: a credential of four
+// characters or more, from a header or the URL, becomes "[redacted]" here, in logs and in a failed Reply.
 type Error struct {
 	// StatusCode is the status of an HTTP error. It is 0 for any other failure, such as a failed response.
 	StatusCode int
@@ -56,10 +57,9 @@ type Error struct {
 	Type, Code, Param, Message string
 	// RequestID is the id that the server gave the HTTP request.
 	RequestID string
-	// RetryAfter is how long the server asked to be left alone, or 0.
+	// RetryAfter is how long the server asked to be left alone, or 0. It is taken from Retry-After-Ms, Retry-After,
+	// the message, or the x-ratelimit-reset header of the limit that is spent, in that order.
 	RetryAfter time.Duration
-	// RateLimit is what the headers said of the rate limits.
-	RateLimit RateLimit
 
 	kind   error // one of the broad kinds
 	detail error // a narrower kind, which may stand beside it
@@ -115,14 +115,14 @@ func callbackError(name string, err error) error {
 // fault is a failure that the server did not describe. kind may be nil.
 func (c *call) fault(kind, cause error) *Error {
 	cause = c.secrets.hideError(cause)
-	return &Error{Message: cause.Error(), RequestID: c.requestID, RateLimit: c.rateLimit, kind: kind, cause: cause}
+	return &Error{Message: cause.Error(), RequestID: c.requestID, kind: kind, cause: cause}
 }
 
 // described is a failure in the server's words.
 func (c *call) described(status int, said *wire.Error) *Error {
 	kind, detail := c.classify(status, said)
 	return &Error{
-		StatusCode: status, RequestID: c.requestID, RateLimit: c.rateLimit, kind: kind, detail: detail,
+		StatusCode: status, RequestID: c.requestID, kind: kind, detail: detail,
 		Type: c.secrets.hide(said.Type), Code: c.secrets.hide(said.Code),
 		Param: c.secrets.hide(said.Param), Message: c.secrets.hide(said.Message),
 	}

@@ -24,7 +24,7 @@ func ExampleProvider_Send() {
 	svc := oai.NewResponseService(option.WithBaseURL(server.URL), option.WithAPIKey("test"))
 	reply, err := responses.NewProvider(&svc, nil).Send(context.Background(), responses.Request{
 		Params: oai.ResponseNewParams{
-			Model: "gpt-5-mini",
+			Model: "any-model",
 			Input: oai.ResponseNewParamsInputUnion{OfString: param.NewOpt("List the chemical elements.")},
 		},
 	})

@@ -79,7 +79,6 @@ func (x *exchange) open(send sender) error {
 		x.secrets.learn(x.res.Request)
 		id := cmp.Or(x.res.Header.Get("X-Request-Id"), x.res.Header.Get("Apim-Request-Id"))
 		x.requestID = cmp.Or(x.requestID, x.secrets.hide(id))
-		x.rateLimit = cmp.Or(x.rateLimit, readRateLimit(x.res.Header))
 	}
 	switch {
 	case x.res != nil && x.res.StatusCode >= http.StatusMultipleChoices:
@@ -165,7 +164,7 @@ func (x *exchange) rejection() *Error {
 	e := x.described(x.res.StatusCode, readComplaint(body))
 	e.RetryAfter = cmp.Or(retryAfter(x.res.Header), waitInMessage(e.Message))
 	if errors.Is(e, ErrRateLimited) {
-		e.RetryAfter = cmp.Or(e.RetryAfter, e.RateLimit.wait(e.Message))
+		e.RetryAfter = cmp.Or(e.RetryAfter, untilReset(x.res.Header, e.Message))
 	}
 	if x.single && x.reached {
 		e.kind = cmp.Or(e.kind, ErrInterrupted)

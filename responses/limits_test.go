@@ -108,22 +108,6 @@ func TestWaitOfARateLimit(t *testing.T) {
 	}
 }
 
-func TestRateLimitHeaders(t *testing.T) {
-	headers := []string{
-		"X-Ratelimit-Limit-Requests: 60", "X-Ratelimit-Remaining-Requests: 59", "X-Ratelimit-Reset-Requests: 12ms",
-		"X-Ratelimit-Limit-Tokens: -1", "X-Ratelimit-Remaining-Tokens: -1", "X-Ratelimit-Reset-Tokens: 0",
-	}
-	want := responses.RateLimit{Requests: responses.Allowance{Limit: 60, Remaining: 59, Reset: 12 * time.Millisecond}}
-	var atStart responses.RateLimit
-	reply, err := ask(t, withHeaders(streamed(wholeStream("a")...), headers...),
-		responses.Request{OnStart: func(r *responses.Reply) error { atStart = r.RateLimit; return nil }})
-	require.NoError(t, err)
-	_, err = ask(t, withHeaders(answer(429, "", ""), headers...), responses.Request{})
-	var e *responses.Error
-	require.ErrorAs(t, err, &e)
-	assert.Equal(t, []responses.RateLimit{want, want, want}, []responses.RateLimit{atStart, reply.RateLimit, e.RateLimit})
-}
-
 func TestTriesThatMayBeBilled(t *testing.T) {
 	lost := func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)

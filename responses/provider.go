@@ -59,7 +59,8 @@ func NewProvider(svc *oai.ResponseService, opts *Options) *Provider {
 }
 
 // Send makes one request and reads its reply to the end. A background response is polled until it ends,
-// and is cancelled on the server if Send gives up first.
+// and is cancelled on the server if Send gives up first. A reply is read as what it is, a body or a stream,
+// whichever was asked for. A body or an event may hold 512 MiB.
 //
 // A reply that is cut, filtered or refused is not an error: see [Reply.FinishReason] and [Reply.Refusal].
 // With an error, the Reply is nil if the request was rejected or never sent, so that nothing was billed.
@@ -87,7 +88,6 @@ type call struct {
 	body      requestBody
 	secrets   secrets
 	requestID string
-	rateLimit RateLimit
 	lostTries int
 	stream    wire.Stream // stays empty for a plain reply
 	started   bool        // OnStart has been called

@@ -9,43 +9,15 @@ import (
 	"time"
 )
 
-// RateLimit is the state of the server's rate limits. A part that the server did not tell is zero.
-type RateLimit struct {
-	Requests, Tokens Allowance
-}
-
-// Allowance is the state of one rate limit.
-type Allowance struct {
-	// Limit is how much the server allows in its window, usually a minute, and Remaining how much of that is left.
-	Limit, Remaining int64
-	// Reset is the time until the whole Limit is available again.
-	Reset time.Duration
-}
-
-func readRateLimit(header http.Header) RateLimit {
-	return RateLimit{Requests: readAllowance(header, "Requests"), Tokens: readAllowance(header, "Tokens")}
-}
-
-func readAllowance(header http.Header, of string) Allowance {
-	stated := header.Get("X-Ratelimit-Remaining-" + of)
-	if stated == "" {
-		return Allowance{Reset: readWait(header.Get("X-Ratelimit-Reset-" + of))}
+// untilReset is the time until the limit that a 429 ran into is lifted, by the x-ratelimit headers, or 0.
+func untilReset(header http.Header, message string) (wait time.Duration) {
+	// Azure sends -1 for what it does not know.
+	spent := func(of string) bool { return cmp.Or(header.Get("X-Ratelimit-Remaining-"+of), "0") == "0" }
+	if spent("Requests") {
+		wait = readWait(header.Get("X-Ratelimit-Reset-Requests"))
 	}
-	remaining, err := strconv.ParseInt(stated, 10, 64)
-	if err != nil || remaining < 0 { // Azure sends -1 for what it does not know
-		return Allowance{}
-	}
-	limit, _ := strconv.ParseInt(header.Get("X-Ratelimit-Limit-"+of), 10, 64)
-	return Allowance{Limit: max(limit, 0), Remaining: remaining, Reset: readWait(header.Get("X-Ratelimit-Reset-" + of))}
-}
-
-// wait is the time until the limit that a 429 ran into is lifted, or 0.
-func (l RateLimit) wait(message string) (wait time.Duration) {
-	if l.Requests.Remaining == 0 {
-		wait = l.Requests.Reset
-	}
-	if l.Tokens.Remaining == 0 || (wait == 0 && strings.Contains(message, "token")) { // some are left, but too few
-		wait = max(wait, l.Tokens.Reset)
+	if spent("Tokens") || (wait == 0 && strings.Contains(message, "token")) { // some are left, but too few
+		wait = max(wait, readWait(header.Get("X-Ratelimit-Reset-Tokens")))
 	}
 	return wait
 }

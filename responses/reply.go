@@ -70,8 +70,6 @@ type Reply struct {
 	// LostTries counts the HTTP tries before the last that the server may have billed, and that Usage does not cover.
 	// It is 0 under [Options.SingleTry].
 	LostTries int
-	// RateLimit is what the headers said of the rate limits.
-	RateLimit RateLimit
 	// Raw is the response's JSON. For a stream it is the last response that an event carried,
 	// or the chat completion that its chunks add up to.
 	// For a body that was cut or is not JSON it is that body as a JSON string.
@@ -121,7 +119,7 @@ func (c *call) newReply(r *wire.Response) *Reply {
 		PreviousResponseID: r.PreviousResponseID, Stored: r.Stored,
 		FinishReason: FinishReason(end.Reason), CutInferred: end.Inferred, CutToolCall: end.CutCall != nil,
 		IncompleteReason: r.IncompleteReason, IncompleteDetails: r.IncompleteDetails,
-		Text: r.Text, Refusal: r.Refusal, Usage: r.Usage, Raw: r.Raw, LostTries: c.lostTries, RateLimit: c.rateLimit,
+		Text: r.Text, Refusal: r.Refusal, Usage: r.Usage, Raw: r.Raw, LostTries: c.lostTries,
 	}
 	for _, it := range end.Calls {
 		reply.ToolCalls = append(reply.ToolCalls, newToolCall(&it))

@@ -34,6 +34,7 @@ type Request struct {
 	// OnText gets the answer's text as it arrives, in whole characters and without commentary; a plain reply
 	// gives it in one call. The bytes are valid only during the call. Joined, they always equal [Reply.Text],
 	// on failure too. It is not called once a reply is known to have failed or is not understood.
+	// From a U+FFFD on, text waits for the terminal event, which may have the right character.
 	OnText func(text []byte) error
 	// OnEvent gets the type and data of every stream event, before any OnText for it.
 	// The data is valid only during the call.
