@@ -1,6 +1,9 @@
 package merge
 
-import "github.com/unabridged-go/unabridged/format"
+import (
+	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/merging/buffer"
+)
 
 // Document is a merged text, and what was done to make it.
 type Document struct {
@@ -57,7 +60,7 @@ type Seam struct {
 }
 
 // MaxWarnings is the most warnings that a Document holds.
-const MaxWarnings = 1000
+const MaxWarnings = buffer.MaxWarnings
 
 // WarningKind names an oddity.
 type WarningKind string
@@ -71,6 +74,11 @@ const (
 	WarnNotJSON    WarningKind = "not_json"   // what was taken for JSON is not, and is kept as text
 	WarnRepetitive WarningKind = "repetitive" // a part ends in many exact repeats, which may be a loop
 )
+
+var warningKinds = [...]WarningKind{
+	buffer.RaggedRow: WarnRaggedRow, buffer.Duplicate: WarnDuplicate, buffer.Renumbered: WarnRenumbered,
+	buffer.OpenFence: WarnOpenFence, buffer.NotJSON: WarnNotJSON, buffer.Repetitive: WarnRepetitive,
+}
 
 // Warning is an oddity that was kept as the model wrote it, or a duplicate that was dropped on request.
 type Warning struct {

@@ -1,8 +1,7 @@
 package merge
 
 import (
-	"errors"
-
+	"github.com/unabridged-go/unabridged/internal/merging/buffer"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
@@ -20,11 +19,11 @@ var (
 	// ErrDoubtful means that content may be missing or doubled at a seam.
 	ErrDoubtful = splice.ErrDoubtful
 	// ErrIncomplete means that the document stops early: more text could finish it.
-	ErrIncomplete = errors.New("document is cut short")
+	ErrIncomplete = buffer.ErrIncomplete
 	// ErrMalformed means that the text breaks its format's rules: no more text could mend it.
-	ErrMalformed = errors.New("malformed document")
+	ErrMalformed = buffer.ErrMalformed
 	// ErrTooLarge means that the document passed the size limit.
-	ErrTooLarge = errors.New("document is too large")
+	ErrTooLarge = buffer.ErrTooLarge
 	// ErrTooDeep means that JSON is nested deeper than MaxDepth.
-	ErrTooDeep = errors.New("JSON is nested too deeply")
+	ErrTooDeep = buffer.ErrTooDeep
 )

@@ -17,6 +17,9 @@ import (
 // and what stands in ⟨ ⟩ is in no part and is to be put in.
 const cutMark = "✂"
 
+// errUnsure marks a case that two joins fit. Join keeps the text and doubts it; a guided writer is believed.
+var errUnsure = errors.New("unsure")
+
 // seamCase is parts and their document in one text.
 type seamCase struct {
 	name, text string
@@ -45,15 +48,29 @@ func (c seamCase) want() string {
 func runCases(t *testing.T, f format.Format, cases []seamCase) {
 	t.Helper()
 	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			doc, err := merge.Join(f, c.parts(), nil)
-			require.ErrorIs(t, err, c.err, "%+v", doc.Seams)
-			assert.Equal(t, c.want(), doc.Text, "%+v", doc.Seams)
-			sliced, slicedErr := feed(t, f, nil, c.parts(), func() int { return 1 })
-			assert.Equal(t, doc, sliced, "byte by byte")
-			assert.Equal(t, fmt.Sprint(err), fmt.Sprint(slicedErr))
-		})
+		t.Run(c.name, func(t *testing.T) { c.run(t, f, false) })
+		t.Run(c.name+", guided", func(t *testing.T) { c.run(t, f, true) })
 	}
+}
+
+// run joins the parts as merge.Join does, or as the loop does for a model that ignores the anchor.
+func (c seamCase) run(t *testing.T, f format.Format, guided bool) {
+	opts, want := &merge.Options{Guided: guided}, c.err
+	if errors.Is(want, errUnsure) {
+		if want = merge.ErrDoubtful; guided {
+			want = nil
+		}
+	}
+	doc, err := merge.Join(f, c.parts(), opts)
+	require.ErrorIs(t, err, want, "%+v", doc.Seams)
+	if guided && errors.Is(err, merge.ErrDoubtful) {
+		assert.Equal(t, c.want()[:len(doc.Text)], doc.Text, "the part is refused")
+	} else {
+		assert.Equal(t, c.want(), doc.Text, "%+v", doc.Seams)
+	}
+	sliced, slicedErr := feed(t, f, opts, c.parts(), func() int { return 1 })
+	assert.Equal(t, doc, sliced, "byte by byte")
+	assert.Equal(t, fmt.Sprint(err), fmt.Sprint(slicedErr))
 }
 
 // feed is Join in slivers. It also checks that no committed byte is ever taken back.

@@ -72,7 +72,7 @@ func TestJSONSeams(t *testing.T) {
 		{"line skipped", lines + `⟦{"id":3,"na⟧✂{"id":4,"name":"Delta"}` + "\n", merge.ErrDoubtful},
 		{"element skipped after a member", list + `,{"id":3,✂"id":4,"name":"Delta"}]`, merge.ErrDoubtful},
 		{"sentence reworded in a string", `{"t":"The second sentence is cu✂The second sentence was cut."}`, merge.ErrDoubtful},
-		{"numbers run together", `[10,20,30✂40,50]`, merge.ErrDoubtful},
+		{"numbers run together", `[10,20,30✂40,50]`, errUnsure},
 		{"key given again", `{"a":"one","b":"two",✂⟦{⟧"a":"uno","c":"three"}`, merge.ErrDoubtful},
 		{"open", list + `⟦,{"id":3,"name":tr⟧`, merge.ErrIncomplete},
 		{"placeholder", list + "⟦,\n  // and so on\n]⟧", merge.ErrIncomplete},

@@ -72,7 +72,7 @@ func Join(f format.Format, parts []string, opts *Options) (Document, error) {
 	for _, part := range parts {
 		size += len(part)
 	}
-	m.reserve(size)
+	m.buf.Reserve(size)
 	for i, part := range parts {
 		// Add neither keeps nor changes its argument, and EndPart repeats its error.
 		_ = m.Add(unsafe.Slice(unsafe.StringData(part), len(part)))

@@ -5,66 +5,62 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/fence"
+	"github.com/unabridged-go/unabridged/internal/merging/buffer"
+	"github.com/unabridged-go/unabridged/internal/merging/csv"
+	"github.com/unabridged-go/unabridged/internal/merging/json"
+	"github.com/unabridged-go/unabridged/internal/merging/opening"
+	"github.com/unabridged-go/unabridged/internal/merging/prose"
+	"github.com/unabridged-go/unabridged/internal/merging/rules"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/merging/trailer"
+	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
-// A grammar knows one format: where its records end, and how a part may meet them.
+// A grammar knows one format: where its records end, and how a part without an anchor may meet them.
 type grammar interface {
-	// advance reads the new bytes of the buffer and commits what is whole.
-	advance(m *merger)
-	// rewind forgets all that was read after the committed text.
-	rewind(m *merger)
-	// judge chooses a reading of the head of a part.
-	judge(s *seam) reading
-	// describe fills in what only the grammar knows of the committed text.
-	describe(m *merger, d *Document)
-	// finish says where the document ends if no part follows. It changes only d.
-	finish(m *merger, d *Document) (end int, err error)
-	// place names where the next record goes.
-	place(m *merger) string
-	// locate fills in the format's own fields of a Point.
-	locate(m *merger, p *Point)
+	// Advance reads the new bytes and commits what is whole.
+	Advance(*buffer.Buffer)
+	// Rewind forgets all that was read after the committed text.
+	Rewind(*buffer.Buffer)
+	// Save returns a function that restores the grammar's present state.
+	Save() func()
+	EndPart(*buffer.Buffer)
+	Join(*rules.Seam) rules.Join
+	// Kept returns where the text ends that the next part goes on from. What follows gives way.
+	Kept(*buffer.Buffer) int
+	// InBlock reports whether a fence line would be the document's own.
+	InBlock(*buffer.Buffer) bool
+	// Place names where the next record goes.
+	Place(*buffer.Buffer) string
+	Position(*buffer.Buffer) buffer.Position
+	// Finish reads a trial buffer as if no part follows, and returns where the document ends. What follows is a sign-off.
+	Finish(*buffer.Buffer) (end int, err error)
 }
 
-// A merger keeps the whole text in one buffer. Bytes before done never change.
+// A merger passes each part through the seam, the trailer filter and the grammar into its buffer.
 type merger struct {
-	opts  Options
-	named format.Format
-	g     grammar
+	state
+	buf  *buffer.Buffer
+	mode splice.Mode
+	part part
 
-	buf  []byte
-	done int
-	lent int // Finish has handed out a string of this many bytes
+	saved   state // before the latest part
+	restore func()
+}
 
-	opening  opening
+// state is all of a merger that a part changes, but for the insides of its buffer and grammar.
+type state struct {
+	grammar  grammar
+	search   opening.Search
+	trailer  trailer.Filter
 	detected format.Format
-	origin   int         // where the data begins, after any lead-in that is kept
-	outer    fence.Fence // opened by the first part, and kept
-	wrapper  fence.Fence // opened by a later part, so that its end is removed
 	leadIn   string
-
-	records  records
 	seams    []Seam
-	warnings []Warning
-
-	part  part
-	last  history
-	doubt error // the first doubtful seam that was joined all the same
-	err   error
-
-	mode     splice.Mode
-	verbatim bool
-	tail     trailer.Filter
-	undo     *undo
-	thought  string
-	guessed  bool
-
-	refused bool // the latest part was; only Finish looks at this
+	parts    int
+	unmet    string // why the latest part does not finish the document
 }
 
 func newMerger(f format.Format, opts *Options) (*merger, error) {
@@ -72,151 +68,189 @@ func newMerger(f format.Format, opts *Options) (*merger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("merge: %w", err)
 	}
-	m := &merger{named: f, detected: f, g: &prose{}}
-	if opts != nil {
-		m.opts = *opts
-	}
-	if err := m.opts.check(); err != nil {
+	o := cmp.Or(opts, new(Options))
+	if err := o.check(); err != nil {
 		return nil, err
 	}
-	m.opts.MaxSize = cmp.Or(m.opts.MaxSize, DefaultMaxSize)
-	m.tail.Markers = true
-	m.opening = opening{active: f == format.Auto || m.bare(), next: firstProbe}
-	if m.bare() {
-		m.g = undecided{}
+	b := &buffer.Buffer{ProseFrom: -1, Settings: buffer.Settings{
+		Format: f, MaxSize: cmp.Or(o.MaxSize, DefaultMaxSize), Wanted: o.Records, Key: o.Key, DropDuplicates: o.DropDuplicates, Guided: o.Guided,
+	}}
+	m := &merger{buf: b, state: state{detected: f, trailer: trailer.Filter{Markers: true}}}
+	m.search.Active = f == format.Auto || b.Bare()
+	m.grammar = &prose.Grammar{Undecided: m.search.Active}
+	if b.Bare() {
+		m.grammar = leadIn{}
 	}
 	return m, nil
 }
 
-// bare reports whether the document is to be stripped of all that surrounds the data.
-func (m *merger) bare() bool { return m.named == format.CSV || m.named == format.JSON }
+// sink is a merger as its trailer filter sees it.
+type sink merger
 
-// write adds text to the document and reads it.
-func (m *merger) write(text []byte) { m.tail.Write(text, sink{m}) }
-
-func (m *merger) append(text []byte) {
-	for len(text) > 0 && m.err == nil {
-		n := min(len(text), m.opts.MaxSize-len(m.buf))
+// Append adds text to the buffer and reads it.
+func (s *sink) Append(text []byte) {
+	m, b := (*merger)(s), s.buf
+	for len(text) > 0 && b.Err == nil {
+		n, due := min(len(text), b.MaxSize-len(b.Bytes)), false
 		if n <= 0 {
-			m.err = fmt.Errorf("%w: over %d bytes, at %s", ErrTooLarge, m.opts.MaxSize, m.g.place(m))
+			m.tooLarge()
 			return
 		}
-		if m.opts.DropDuplicates {
-			n = min(n, 1<<10) // dropping a record moves all that follows it
+		if b.DropDuplicates {
+			n = min(n, rules.Window) // dropping a record moves all that follows it
 		}
-		due := false
-		if m.opening.active {
-			n, due = m.opening.step(len(m.buf), text[:n])
+		if m.search.Active {
+			n, due = m.search.Step(len(b.Bytes), text[:n])
 		}
-		m.reserve(n)
-		m.buf, text = append(m.buf, text[:n]...), text[n:]
+		b.Reserve(n)
+		b.Bytes, text = append(b.Bytes, text[:n]...), text[n:]
 		if due {
-			m.probe(midPart)
+			m.look(opening.MidPart)
 		}
 		m.advance()
 	}
 }
 
-// advance lets the grammar read on, and then any other grammar that it hands over to.
+func (s *sink) Uncommitted() (text []byte, lineStart bool) {
+	b := s.buf
+	return b.Bytes[b.Done:], len(b.Bytes) > 0 && b.Bytes[len(b.Bytes)-1] == '\n'
+}
+
+func (s *sink) InBlock() bool { return s.grammar.InBlock(s.buf) }
+
+func (m *merger) write(text []byte) { m.trailer.Write(text, (*sink)(m)) }
+
+func (m *merger) tooLarge() {
+	m.buf.Err = fmt.Errorf("%w: over %d bytes, at %s", ErrTooLarge, m.buf.MaxSize, m.place())
+}
+
+// advance lets the grammar read on, and prose after it if the data has ended.
 func (m *merger) advance() {
-	for g := grammar(nil); g != m.g; {
-		g = m.g
-		g.advance(m)
+	b := m.buf
+	if m.grammar.Advance(b); b.ProseFrom < 0 {
+		return
+	}
+	if b.NoData {
+		m.detected, b.Records.Count = format.Text, 0
+	}
+	m.grammar = prose.After(b, b.ProseFrom)
+	b.Commit(b.ProseFrom)
+	b.Records.Reset()
+	b.Outer, b.ProseFrom = fence.Fence{}, -1
+	m.grammar.Advance(b)
+}
+
+// look hands the text to the grammar of CSV or JSON, once its start is known.
+func (m *merger) look(when opening.Moment) {
+	b := m.buf
+	start, found := m.search.Look(b, when)
+	if g, ok := m.grammar.(*prose.Grammar); ok && when != opening.AtEnd {
+		g.Undecided = m.search.Active
+	}
+	if !found {
+		return
+	}
+	m.detected, b.Records, b.Warnings = start.Format, buffer.Records{}, nil
+	shift := 0
+	if b.Bare() {
+		shift = start.At
+	} else {
+		b.Origin, b.Outer = start.At, start.Fence
+	}
+	if m.grammar = json.New(b.Origin); start.Format == format.CSV {
+		m.grammar = csv.New(start.Text, start.Layout, shift)
+	}
+	if shift > 0 {
+		m.leadIn += string(b.Bytes[:shift])
+		b.Remove(0, shift)
+		b.Last.Guess, b.Last.Echo = max(b.Last.Guess-shift, 0), max(b.Last.Echo-shift, 0)
 	}
 }
 
-// reserve makes room for n more bytes. It doubles, since append's gentler growth would copy five times the document.
-func (m *merger) reserve(n int) {
-	if size := min(len(m.buf)+n, m.opts.MaxSize); size > cap(m.buf) {
-		m.buf = append(make([]byte, 0, max(size, min(2*cap(m.buf), m.opts.MaxSize))), m.buf...)
+// format names the document's format, detecting it from the text so far if need be.
+func (m *merger) format(at buffer.Position) format.Format {
+	if at.Markdown {
+		return format.Markdown // the data was only its first block
 	}
-}
-
-func (m *merger) commit(end int) { m.done = max(m.done, end) }
-
-// remove takes out bytes that are not committed.
-func (m *merger) remove(start, end int) {
-	if u := m.undo; u != nil && start < u.low {
-		u.low, u.saved = start, slices.Concat(m.buf[start:u.low], u.saved)
+	if m.detected != format.Auto {
+		return m.detected
 	}
-	if start < m.lent {
-		m.buf, m.lent = slices.Clone(m.buf), 0
+	f := format.Detector{}.Detect(buffer.String(m.buf.Bytes)).Format
+	if !m.search.Active && f != format.Markdown {
+		f = format.Text
 	}
-	m.buf = append(m.buf[:start], m.buf[end:]...)
-}
-
-func (m *merger) warn(kind WarningKind, place, message string) {
-	m.warnings = appendWarning(m.warnings, kind, place, message)
-}
-
-func appendWarning(list []Warning, kind WarningKind, place, message string) []Warning {
-	if len(list) >= MaxWarnings {
-		return list
+	if m.buf.Done >= format.DefaultHead {
+		m.detected = f
 	}
-	return append(list, Warning{Kind: kind, Place: place, Message: message})
+	return f
 }
-
-func (m *merger) text(end int) string { return unsafe.String(unsafe.SliceData(m.buf), end) }
 
 // Text implements [Merger].
-func (m *merger) Text() string { return m.text(m.done) }
+func (m *merger) Text() string { return buffer.String(m.buf.Bytes[:m.buf.Done]) }
 
 // Partial implements [Merger].
 func (m *merger) Partial() Document {
+	b, at := m.buf, m.grammar.Position(m.buf)
 	d := Document{
-		Text: m.Text(), Format: m.format(), Records: m.records.count, Duplicates: m.records.duplicates,
-		Seams: slices.Clip(m.seams), Warnings: slices.Clip(m.warnings), LeadIn: m.thought + m.leadIn,
+		Text: m.Text(), Closing: at.Closing, Format: m.format(at), Records: b.Records.Count, Duplicates: b.Records.Duplicates,
+		Seams: slices.Clip(m.seams), LeadIn: m.leadIn,
 	}
-	m.g.describe(m, &d)
+	for _, w := range b.Warnings {
+		d.Warnings = append(d.Warnings, Warning{Kind: warningKinds[w.Kind], Place: w.Place, Message: w.Message})
+	}
 	return d
 }
 
 // Finish implements [Merger].
 func (m *merger) Finish() (Document, error) {
-	if m.err != nil && !errors.Is(m.err, ErrMalformed) {
-		return m.Partial(), m.err
+	if err := m.buf.Err; err != nil && !errors.Is(err, ErrMalformed) {
+		return m.Partial(), err
 	}
-	c := m.settled()
-	d := c.Partial()
-	end, err := c.g.finish(c, &d)
-	j, closed := c.g.(*jsonDoc)
-	closed = closed && !j.lines // its brackets show that it is whole
-	switch {
-	case c.err != nil:
-		end, err = len(c.buf), c.err
-	case m.marker() >= 0 || trailer.Marker(m.tail.End()) >= 0:
-		err = fmt.Errorf("%w: the text ends in a promise of more", ErrIncomplete)
-	case err != nil:
-	case d.Records < m.opts.Records:
-		err = fmt.Errorf("%w: it has %d of the %d records wanted", ErrIncomplete, d.Records, m.opts.Records)
-	case c.refused && !closed:
-		err = fmt.Errorf("%w: the last part was refused", ErrIncomplete)
-	case c.last.idle && !closed:
-		err = fmt.Errorf("%w: the last part only repeats the text before it", ErrIncomplete)
+	b, done := m.buf.Trial()
+	defer done()
+	trial := &merger{state: m.state, buf: b}
+	if trial.search.Active {
+		if trial.look(opening.AtEnd); trial.grammar != m.grammar {
+			trial.advance()
+		}
 	}
-	if c.doubt != nil && err != nil {
-		err = fmt.Errorf("%w; %w", c.doubt, err)
+	end, err := trial.finish()
+	if b.Doubt != nil && err != nil {
+		err = fmt.Errorf("%w; %w", b.Doubt, err)
 	}
 	if errors.Is(err, ErrIncomplete) {
 		return m.Partial(), err
 	}
-	end = max(end, c.done)
-	c.lent = max(c.lent, end)
-	d.Text, d.Closing = c.text(end), ""
-	d.SignOff += string(m.tail.Held())
-	return d, cmp.Or(err, c.doubt)
+	d := trial.Partial()
+	d.Text, d.Closing, d.SignOff = buffer.String(b.Bytes[:end]), "", string(b.Bytes[end:])+string(m.trailer.Held())
+	m.buf.Lend(end)
+	return d, cmp.Or(err, b.Doubt)
 }
 
-// settled returns the merger, or a copy of it in which the format is decided.
-func (m *merger) settled() *merger {
-	if !m.opening.active {
-		return m
+// finish returns where the document of a trial ends, and why it is not whole.
+func (m *merger) finish() (int, error) {
+	b := m.buf
+	if b.Err != nil {
+		return len(b.Bytes), b.Err
 	}
-	c := *m
-	c.buf, c.lent, c.undo = slices.Clone(m.buf), 0, nil
-	c.seams, c.warnings = slices.Clone(m.seams), slices.Clip(m.warnings)
-	if c.probe(atEnd); c.g != m.g {
-		c.advance()
+	if m.marker() >= 0 || trailer.Marker(m.trailer.End()) >= 0 {
+		return 0, fmt.Errorf("%w: the text ends in a promise of more, at %s", ErrIncomplete, m.place())
 	}
-	return &c
+	closed := m.grammar.Position(b).Closed
+	end, err := m.grammar.Finish(b)
+	if end = max(end, b.Done); scan.Blank(b.Bytes[end:]) {
+		end = len(b.Bytes)
+	}
+	if closed && len(m.trailer.End()) > 0 {
+		end = max(len(scan.TrimEnd(b.Bytes[:end])), b.Done) // the line end belongs to the wrapper's closing fence
+	}
+	switch {
+	case b.Err != nil || err != nil:
+		return end, cmp.Or(b.Err, err)
+	case b.Wanting():
+		return 0, fmt.Errorf("%w: it has %d of the %d records wanted", ErrIncomplete, b.Records.Count, b.Wanted)
+	case m.unmet != "" && !closed:
+		return 0, fmt.Errorf("%w: %s", ErrIncomplete, m.unmet)
+	}
+	return end, nil
 }

@@ -2,94 +2,67 @@ package merge
 
 import (
 	"bytes"
-	"unicode/utf8"
 
+	"github.com/unabridged-go/unabridged/internal/clip"
+	"github.com/unabridged-go/unabridged/internal/merging/buffer"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/merging/trailer"
 )
 
-// Bounds on what a Point quotes.
-const (
-	maxQuote    = 1024
-	minAnchor   = 16
-	maxAnchor   = 400
-	maxOutline  = 40
-	outlineText = 120
-)
+// maxQuote bounds each text of a Point, since a prompt may quote it.
+const maxQuote = 1024
 
 // Resume implements [Merger].
 func (m *merger) Resume() Point {
-	d := m.Partial()
-	p := Point{
-		Format: d.Format, Place: m.g.place(m), Records: d.Records,
-		Tail: suffix(m.buf[:m.done], maxQuote), Fragment: suffix(m.buf[m.done:], maxQuote),
+	b, kept, at := m.buf, m.kept(), m.grammar.Position(m.buf)
+	anchor, fragment := splice.Choose(kept, b.Last.Room), kept[b.Done:]
+	return Point{
+		Format: m.format(at), Place: m.place(), Records: b.Records.Count, Outline: at.Outline.Texts(b),
+		Within: string(clip.Prefix(bytes.TrimRight(at.Within, "\r\n"), maxQuote)),
+		Tail:   string(clip.Suffix(kept[:b.Done], maxQuote)), Fragment: string(clip.Suffix(fragment, maxQuote)),
+		Anchor: string(kept[anchor.Start:anchor.End]),
+		// Starting the record again would take too much of a part.
+		MidRecord: len(fragment) > 0 && !b.Last.Stopped && (b.Last.Stalled || len(fragment) > min(maxQuote, b.Last.Size/2)),
 	}
-	m.g.locate(m, &p)
-	if p.Fragment != "" && m.midRecord() {
-		p.MidRecord = true
-	}
-	kept := m.kept()
-	a := splice.Choose(kept, m.last.room)
-	p.Anchor = string(kept[a.Start:a.End])
-	return p
 }
 
-// midRecord reports whether starting the held record again would take too much of a part.
-func (m *merger) midRecord() bool {
-	held := len(m.buf) - m.done
-	return !m.last.stopped && (m.last.stalled || held > maxQuote || 2*held > m.last.size)
+func (m *merger) place() string { return clip.Prefix(m.grammar.Place(m.buf), maxQuote) }
+
+// whole returns the buffer and the trailer that is held after it. It is valid until the buffer is next written.
+func (m *merger) whole() []byte {
+	held := m.trailer.Held()
+	m.buf.Reserve(len(held))
+	return append(m.buf.Bytes, held...)
 }
 
-// anchor returns where the echo that proves a join should begin, or the end of the committed text if none would.
-func (m *merger) anchor() int {
-	recent := m.records.recent()
-	if len(recent) == 0 || m.midRecord() {
-		return m.done
+// marker returns where the text ends in a promise of more, or -1. After a cut it must begin a line, or it may be text.
+func (m *merger) marker() int {
+	b := m.buf
+	at := b.Done + trailer.Marker(b.Bytes[b.Done:])
+	if at < b.Done || b.Verbatim || !b.Last.Stopped && at > 0 && b.Bytes[at-1] != '\n' {
+		return -1
 	}
-	start := m.done
-	for i := len(recent) - 1; i >= 0 && m.done-start < minAnchor; i-- {
-		start = recent[i].start
-	}
-	echo := m.buf[start:m.done]
-	switch {
-	case len(echo) < minAnchor, len(echo) > maxAnchor, !m.last.stopped && 3*(len(m.buf)-start) > m.last.size:
-		return m.done
-	case period(echo) > 0, bytes.Contains(m.buf[max(start-4*maxQuote, 0):m.done-1], echo):
-		return m.done
-	}
-	return start
+	return at
 }
 
-// suffix returns at most size bytes of the end of text, from the start of a character.
-func suffix(text []byte, size int) string {
-	start := max(len(text)-size, 0)
-	for i := 0; i < utf8.UTFMax && start > 0 && start < len(text) && !utf8.RuneStart(text[start]); i++ {
-		start++
+// kept returns the text that the next part goes on from: all but a marker, a placeholder, closing brackets or a sign-off.
+func (m *merger) kept() []byte {
+	b, text := m.buf, m.whole()
+	end := m.grammar.Kept(b)
+	if !b.Last.Stopped && len(text)-end > splice.Limit(b.Last.Room) {
+		end = len(text) // it may be text, and is too long to ask for again
 	}
-	return string(text[start:])
+	if at := m.marker(); at >= 0 {
+		end = min(end, at)
+	}
+	return text[:max(end, b.Done)]
 }
 
-// prefix returns at most size bytes of the start of text, up to the end of a character.
-func prefix(text []byte, size int) string {
-	for i := 0; i < utf8.UTFMax && size < len(text) && !utf8.RuneStart(text[size]); i++ {
-		size--
+// Kept implements [splice.Guide].
+func (m *merger) Kept() string {
+	text := m.whole()
+	if at := m.marker(); at >= 0 {
+		return buffer.String(text[:at])
 	}
-	return string(text[:min(size, len(text))])
-}
-
-// An outline is the latest headings or keys.
-type outline []span
-
-func (o *outline) add(entry span) {
-	if len(*o) == 2*maxOutline {
-		*o = append((*o)[:0], (*o)[maxOutline:]...)
-	}
-	*o = append(*o, entry)
-}
-
-func (o outline) texts(buf []byte) []string {
-	var texts []string
-	for _, entry := range o[max(len(o)-maxOutline, 0):] {
-		texts = append(texts, prefix(bytes.TrimSpace(buf[entry.start:entry.end]), outlineText))
-	}
-	return texts
+	return buffer.String(text[:max(len(bytes.TrimRight(text, "\ufffd")), m.buf.Done)])
 }

@@ -1,182 +1,174 @@
 package merge
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
 	"github.com/unabridged-go/unabridged/internal/fence"
-	"github.com/unabridged-go/unabridged/internal/scan"
+	"github.com/unabridged-go/unabridged/internal/merging/buffer"
+	"github.com/unabridged-go/unabridged/internal/merging/rules"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 )
 
-// A seam is the head of a part, and the text that it has to meet.
-type seam struct {
-	*merger
-	before []byte // the buffer, less any tail that is to give way
-	head   []byte
-	final  bool // the head is the whole part
-	cut    bool
-	short  bool   // a rule needed more of the part than there is yet
-	wary   string // why going on from the cut, although it fits, would be a guess
-}
-
-// A rank is how well a reading is supported.
-type rank uint8
-
-const (
-	unfit    rank = iota // the grammar rules it out
-	doubted              // content may be missing or doubled
-	odd                  // grammatical, but unlike its neighbours
-	fits                 // grammatical
-	recalls              // it takes up words from before the cut
-	restarts             // it begins the cut record again
-	proven               // overlap proves it
-	never                // above any reading
-)
-
-// A reading is one way to join a part: before[:keep] + insert + head[skip:].
-type reading struct {
-	keep, skip int
-	insert     string
-	rank       rank
-	reason     string
-	// unsure marks the reading that removes least, where an unasked repeat would look the same.
-	// A guided writer was told what to begin with, so only other writers are doubted for it.
-	unsure bool
-
-	echo       int // where the repeat ends, if the part is nothing else
-	habit      habit
-	remark     string
-	wrapper    fence.Fence
-	renumbered string
-	then       func() // run if the reading is taken
-}
-
-func (r reading) verdict() Verdict {
+// join splices, joins or refuses the part by its head, unless more of that is needed.
+func (m *merger) join(head []byte, final, cut bool) {
+	b := m.buf
+	var match splice.Match
+	if b.Guided {
+		match = m.findAnchor(splice.Head{Text: head, Final: final, Cut: cut})
+	}
 	switch {
-	case r.rank <= doubted:
-		return Doubtful
-	case r.rank == proven:
-		return Verified
+	case match.Outcome == splice.More:
+	case match.Outcome == splice.Half:
+		m.part.stage = void
+	case match.Outcome == splice.Found:
+		m.spliceAt(match, "begins with the anchor")
+	case b.Guided && (m.mode == splice.Strict || m.mode == splice.Asked && match.Near):
+		m.refuse(splice.ErrNoAnchor, "")
+	default:
+		m.joinByRules(&rules.Seam{Buffer: b, Head: head, Final: final, Cut: cut})
 	}
-	return Inferred
 }
 
-// yields reports whether r is so poorly supported that another reading overrules it just by being better.
-// Mere white space is not removed to make an odd reading look ordinary.
-func (r reading) yields(other reading, space bool) bool {
-	if r.rank == doubted || r.rank == odd && space {
-		return other.rank >= recalls
+// findAnchor looks for the anchor. A writer who may not have been asked for it is judged by its last seam where
+// going on from the cut would look the same.
+func (m *merger) findAnchor(h splice.Head) splice.Match {
+	b := m.buf
+	h.Doc, h.Done, h.Header, h.Asked = m.kept(), b.Done, m.grammar.Position(b).Within, m.mode != splice.Lenient || b.Last.Habit == buffer.Copies
+	anchor, resumes := splice.Choose(h.Doc, b.Last.Room), b.Last.Habit == buffer.Resumes
+	if !h.Asked && (anchor.Ambiguous || resumes && !anchor.Unique) {
+		return splice.Match{}
 	}
-	return r.rank < fits && other.rank > r.rank
+	match := anchor.Find(h)
+	if match.Outcome == splice.Half && !h.Asked && resumes {
+		return splice.Match{}
+	}
+	return match
 }
 
-// doubt returns r as doubtful.
-func (r reading) doubt(reason string) reading {
-	r.rank, r.reason = doubted, reason
-	return r
+// spliceAt joins the part at a match, with no rule looking at it.
+func (m *merger) spliceAt(match splice.Match, reason string) {
+	b := m.buf
+	idle := m.part.thought+match.Skip == len(m.part.held)
+	if idle && m.marker() < 0 {
+		match.Keep = len(m.whole())
+	}
+	m.unmet = ""
+	if idle && m.mode == splice.Lenient && !b.Last.Stopped {
+		m.unmet = onlyRepeats
+	}
+	b.Last.Echo, b.Last.Guess, b.Last.Habit = 0, 0, buffer.Copies
+	m.apply(Seam{Verdict: Verified, Reason: reason, Anchored: true, Proven: match.Proven}, match.Keep, match.Skip, match.Fence)
 }
 
-// A layer is something at the start of a part that may not belong to the document.
-type layer struct {
-	size int
-	// needs is the rank at which what follows the layer overrules a reading that fits with the layer in it.
-	needs   rank
-	remark  string
-	wrapper fence.Fence
-	then    func()
-}
+const onlyRepeats = "the last part only repeats the text before it"
 
-const maxLayers = 12
-
-// choose reads the head as it is, then again under each layer that peel finds, and returns the best reading.
-func (s *seam) choose(read func(text []byte) reading, peel func(at int) layer) reading {
-	best := read(s.head)
-	peeled, unproven := layer{needs: never}, false
-	for i := 0; i < maxLayers && best.rank < proven; i++ {
-		l := layer{size: scan.SkipBOM(s.head[peeled.size:]), needs: doubted}
-		if l.size == 0 {
-			l = peel(peeled.size)
-		}
-		if l.size == 0 || l.remark != "" && best.rank >= fits && best.habit == repeating && l.needs > doubted {
-			break
-		}
-		if peeled = peeled.over(l); l.remark != "" {
-			if line := firstLine(s.head[peeled.size:]); blankLines(line) > 0 {
-				peeled.size += len(line) // the blank line that sets a remark off
-			}
-		}
-		r := read(s.head[peeled.size:])
-		if unproven = unproven || l.remark != ""; unproven && peeled.needs > doubted && best.rank >= fits &&
-			(r.echo > 0 || s.boilerplate(peeled.size, r.skip)) {
-			break // text that was bound to come again is no reason to remove the line above it
-		}
-		if r.rank >= peeled.needs && (best.rank < recalls || r.rank >= recalls) || best.yields(r, scan.Blank(s.head[:peeled.size])) {
-			r.skip += peeled.size
-			r.remark, r.wrapper, r.then = peeled.remark, peeled.wrapper, peeled.then
-			if best = r; r.rank >= fits {
-				peeled.needs, unproven = never, false // a further layer has to earn its own removal
-			}
-		}
+// joinByRules joins a part that has no anchor as its grammar sees fit.
+func (m *merger) joinByRules(s *rules.Seam) {
+	b := m.buf
+	gaveWay := m.settleTrailer(s)
+	s.Before = b.Bytes
+	j := s.Exact()
+	if len(m.trailer.End()) == 0 {
+		j = s.Vet(m.grammar.Join(s))
+	} else {
+		j.Keep = len(m.whole())
 	}
-	return best
-}
-
-// over returns l with the next layer peeled too. One that is clearly foreign vouches for those before it.
-func (l layer) over(next layer) layer {
-	l.size, l.needs = l.size+next.size, min(l.needs, next.needs)
-	if next.remark != "" {
-		l.remark = next.remark
-	}
-	if next.wrapper.Len > 0 {
-		l.wrapper = next.wrapper
-	}
-	if next.then != nil {
-		l.then = next.then
-	}
-	return l
-}
-
-// vet applies the rules that hold for every format.
-func (s *seam) vet(r reading) reading {
 	switch {
-	case r.rank == unfit:
-		return s.asItIs(doubted, "no reading of the part fits the text before it")
-	case r.keep < s.done:
-		return s.asItIs(doubted, "the part rewrites text that is committed")
-	case r.rank == doubted:
-	case s.wary != "" && r.skip == 0 && r.keep == len(s.buf):
-		return r.doubt(s.wary)
-	case r.unsure && (!s.opts.Guided || s.last.habit == unknownHabit && s.echoesAnchor()):
-		return r.doubt("the text repeats itself here, so a repeat cannot be told from new data")
-	case s.last.echo > 0 && r.rank < restarts && !s.opts.Guided:
-		return r.doubt("the part before it ended inside a repeat, and this one does not take it up")
+	case s.Short:
+		m.rollback()
+		return
+	case b.Guided && m.mode == splice.Asked && (j.Rank < rules.Verified && !j.Only || j.Echo > 0 || j.Unsure != ""):
+		m.refuse(splice.ErrNoAnchor, "")
+		return
+	case b.Guided && j.Rank == rules.Doubtful:
+		m.refuse(ErrDoubtful, j.Reason)
+		return
 	}
-	return r
-}
-
-// asItIs is the reading that only concatenates.
-func (s *seam) asItIs(r rank, reason string) reading {
-	return reading{keep: len(s.buf), rank: r, reason: reason}
-}
-
-// exact is the reading in which text goes on from the very byte.
-func (s *seam) exact() reading {
-	return reading{keep: len(s.before), rank: fits, reason: "goes on from the cut"}
-}
-
-// stops reports whether the head is a whole part, at whose end the writer stopped by itself.
-func (s *seam) stops() bool { return s.final && !s.cut }
-
-// mayObey reports whether the writer was told where to begin, and has not been seen to go on from the cut instead.
-func (s *seam) mayObey() bool { return s.opts.Guided && s.last.habit != resuming }
-
-// more asks for a longer head, if there can be one.
-func (s *seam) more() {
-	s.short = s.short || !s.final && len(s.head) < maxWindow
-}
-
-// line returns the line that text, a tail of the head, begins with. It waits for the end of any that could be a remark.
-func (s *seam) line(text []byte) []byte {
-	line, whole := scan.Line(text[:min(len(text), 2*scan.MaxChatter)])
-	if !whole && len(line) <= scan.MaxChatter {
-		s.more()
+	seam := Seam{Verdict: Inferred, Reason: j.Reason, Replaced: gaveWay, Inserted: j.Insert}
+	m.learn(s, j)
+	switch j.Rank {
+	case rules.Verified:
+		seam.Verdict, b.Last.Guess = Verified, 0
+	case rules.Doubtful:
+		seam.Verdict, b.Doubt = Doubtful, cmp.Or(b.Doubt, fmt.Errorf("%w: %s: %s", ErrDoubtful, b.Last.Seam, j.Reason))
 	}
-	return line
+	m.apply(seam, j.Keep, j.Skip, j.Fence)
+}
+
+// settleTrailer leaves the rules a text with nothing held after it, unless the part only ends a sign-off.
+// It returns what gave way: a marker, or the end of a wrapper after which the writer stopped.
+func (m *merger) settleTrailer(s *rules.Seam) string {
+	b, end := m.buf, m.trailer.End()
+	switch at := m.marker(); {
+	case at >= 0:
+		return m.truncate(at)
+	case len(end) > 0 && b.Last.Stopped:
+		return m.truncate(len(m.whole()) - len(end))
+	case len(end) > 0 && end[len(end)-1] != '\n' && bytes.IndexByte(bytes.TrimSpace(s.Head), '\n') < 0:
+		if s.More(); s.Final {
+			return ""
+		}
+	}
+	m.trailer.Flush((*sink)(m))
+	return ""
+}
+
+// learn notes what a join tells about the writer.
+func (m *merger) learn(s *rules.Seam, j rules.Join) {
+	h := &m.buf.Last
+	h.Echo, h.Guess, h.Seam, h.Guessed, h.Habit = j.Echo, j.Keep, m.where(), true, cmp.Or(j.Habit, h.Habit)
+	if h.Habit == buffer.Copies {
+		h.Habit = 0
+	}
+	h.KeepsSpaces = h.KeepsSpaces || j.Skip == 0 && s.Head[0] == ' '
+	if m.unmet = ""; j.Skip == len(s.Head) && j.Keep == len(s.Bytes) {
+		m.unmet = onlyRepeats
+	}
+	if j.Then != nil {
+		j.Then()
+	}
+}
+
+func (m *merger) where() string { return fmt.Sprintf("part %d, at %s", m.parts+1, m.place()) }
+
+// refuse leaves the document as it was before the part.
+func (m *merger) refuse(kind error, reason string) {
+	m.rollback()
+	if reason != "" {
+		reason = ": " + reason
+	}
+	m.part.stage, m.part.err = refused, fmt.Errorf("%w: %s%s", kind, m.where(), reason)
+}
+
+// apply keeps the text up to keep, adds the part from skip on, and reports the seam.
+func (m *merger) apply(seam Seam, keep, skip int, wrapper fence.Fence) {
+	p, b := &m.part, m.buf
+	seam.Part, seam.Offset, seam.Place, seam.Removed = m.parts+1, b.Done, m.place(), string(p.held[:p.thought+skip])
+	seam.Replaced = m.truncate(keep) + seam.Replaced
+	m.seams, p.stage = append(m.seams, seam), joined
+	if wrapper.Len > 0 && (!b.Bare() || b.Verbatim) { // bare data is stripped by its grammar
+		m.trailer.Wrapper, b.Last.Wrapped = wrapper, true
+	}
+	m.write([]byte(seam.Inserted))
+	m.write(p.held[p.thought+skip:])
+}
+
+// truncate removes and returns what follows an offset of the whole text.
+func (m *merger) truncate(end int) string {
+	b, text := m.buf, m.whole()
+	if end == len(text) {
+		return ""
+	}
+	removed, held := string(text[end:]), slices.Clone(text[min(end, len(b.Bytes)):end])
+	m.trailer.Drop()
+	if end < len(b.Bytes) {
+		b.Remove(end, len(b.Bytes))
+		m.grammar.Rewind(b)
+		m.advance()
+	}
+	m.write(held)
+	return removed
 }

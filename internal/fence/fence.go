@@ -51,3 +51,20 @@ func (f Fence) Lang() string {
 func (f Fence) Closer() string {
 	return strings.Repeat(" ", f.Indent) + strings.Repeat(string(f.Char), f.Len)
 }
+
+// Is reports whether a line is a fence.
+func Is(line []byte) bool {
+	_, ok := Parse(line)
+	return ok
+}
+
+// Ending returns what ends the block that f opens, after text. It is empty for the zero Fence.
+func (f Fence) Ending(text []byte) string {
+	switch {
+	case f.Len == 0:
+		return ""
+	case len(text) > 0 && text[len(text)-1] == '\n':
+		return f.Closer() + "\n"
+	}
+	return "\n" + f.Closer() + "\n"
+}

@@ -45,3 +45,18 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func HasBlankLine(text []byte) bool {
 	return bytes.Contains(text, []byte("\n\n")) || bytes.Contains(text, []byte("\n\r\n"))
 }
+
+// FirstLine returns the line that text begins with, and its line end.
+func FirstLine(text []byte) []byte {
+	line, _ := Line(text)
+	return line
+}
+
+// BlankLines returns the length of the empty lines that text begins with.
+func BlankLines(text []byte) int { return bytes.LastIndexByte(text[:Space(text)], '\n') + 1 }
+
+// Indent returns the length of the blanks and tabs that a line begins with.
+func Indent(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
+
+// TrimEnd drops the white space that text ends in.
+func TrimEnd(text []byte) []byte { return bytes.TrimRight(text, " \t\r\n") }

@@ -9,8 +9,11 @@ import (
 	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
-// maxPreamble is the most that may stand in front of an anchor, apart from text that the document has: a few sentences.
-const maxPreamble = 1024
+// What may stand in front of an anchor, apart from text that the document has. More is likelier to be new text.
+const (
+	maxPreamble = 1024 // bytes
+	maxRemarks  = 3    // lines of words: an apology, an explanation and an introduction
+)
 
 // Head is the start of a part, after any think block, and what it has to meet.
 type Head struct {
@@ -30,7 +33,7 @@ type Outcome uint8
 const (
 	Missing Outcome = iota
 	More            // more of the part is needed to tell
-	Half            // the part was cut before the anchor's end
+	Half            // the part was cut before it added anything
 	Found
 )
 
@@ -40,23 +43,24 @@ type Match struct {
 	Keep, Skip int
 	Fence      fence.Fence // stood in front of the anchor
 	Proven     bool
+	Near       bool // the anchor is missing, but half of it is there: the writer may have copied it wrongly
 }
 
 // A search reads a head from its start, one piece of preamble at a time.
 type search struct {
 	Head
 	Anchor
-	anchor []byte
-	fence  fence.Fence
-	remark bool // the preamble has words
-	loose  bool // its last line is known for a remark only if something sets it off
-	clear  bool // its last line can be nothing but a preamble
-	short  bool // a longer head may give another answer
+	anchor  []byte
+	fence   fence.Fence
+	remarks int  // lines of the preamble that are words
+	loose   bool // its last line is known for a remark only if something sets it off
+	clear   bool // its last line can be nothing but a preamble
+	short   bool // a longer head may give another answer
 }
 
 // Find looks for the anchor at the head of a part.
 func (a Anchor) Find(h Head) Match {
-	if a.Start == a.End {
+	if a.Start == a.End || !h.Asked && a.End-a.Start < minProof {
 		return Match{}
 	}
 	s := search{Head: h, Anchor: a, anchor: h.Doc[a.Start:a.End]}
@@ -64,6 +68,8 @@ func (a Anchor) Find(h Head) Match {
 	if s.short && !h.Final {
 		return Match{Outcome: More}
 	}
+	half := len(s.anchor) / 2
+	m.Near = half >= minProof && (bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
 	return m
 }
 
@@ -90,7 +96,7 @@ func (s *search) from(at int) Match {
 }
 
 // strong reports whether a copy of the anchor cannot be chance.
-func (s *search) strong() bool { return s.Unique && (len(s.anchor) >= minProof || s.Start == 0) }
+func (s *search) strong() bool { return s.Unique && len(s.anchor) >= minProof }
 
 // copyAt returns the end of the anchor, if the text from an offset is the document's end and holds all of it.
 func (s *search) copyAt(at int) int {
@@ -115,7 +121,9 @@ func (s *search) halfAt(at int) bool {
 	text := s.Text[at:]
 	switch {
 	case len(text) == 0:
-		return s.clear || s.Asked && !s.remark
+		return s.clear || s.Asked && s.remarks == 0
+	case s.remarks > 0 && !s.clear && len(text) < minProof:
+		return false
 	case bytes.HasPrefix(s.anchor, text):
 		return true
 	case !s.Unique, s.Final && !s.Asked:
@@ -131,7 +139,7 @@ func (s *search) halfAt(at int) bool {
 func (s *search) preamble(text []byte) int {
 	line, whole := scan.Line(text)
 	if n := scan.Space(line); n == len(line) || n > 0 && bytes.HasPrefix(text[n:], s.anchor) {
-		s.loose = s.loose && !whole
+		s.loose = s.loose && (n < len(line) || !whole)
 		return n
 	}
 	if n := s.label(text); n > 0 {
@@ -151,6 +159,7 @@ func (s *search) preamble(text []byte) int {
 func (s *search) preambleLine(line []byte) int {
 	words := bytes.Replace(line, s.anchor, []byte("X"), 1)
 	f, fenced := fence.Parse(line)
+	first, _ := utf8.DecodeRune(line)
 	introduces := scan.Introduces(words) || scan.Placeholder(words)
 	switch {
 	case fenced:
@@ -158,15 +167,18 @@ func (s *search) preambleLine(line []byte) int {
 			f = fence.Fence{}
 		}
 		s.fence, s.loose, s.clear = f, false, true
-	case s.fence.Len > 0 && s.Asked && scan.Blank(bytes.TrimPrefix(words, []byte("X"))):
 	case len(line) > 2 && bytes.Contains(s.Header, bytes.TrimSpace(line)):
 		s.clear = true
-	case introduces, s.strong() && scan.Sentence(words):
-		s.remark, s.loose, s.clear = true, false, introduces
-	case s.loose || !s.strong() || !s.Asked && len(words) > scan.MaxChatter || !bytes.ContainsFunc(words, unicode.IsLetter):
+	case s.remarks == maxRemarks:
+		return 0
+	case !introduces && (!s.Asked || !s.strong()):
+		return 0
+	case introduces, scan.Sentence(words):
+		s.remarks, s.loose, s.clear = s.remarks+1, false, introduces
+	case s.remarks > 0 || unicode.IsLower(first) || !bytes.ContainsFunc(words, unicode.IsLetter):
 		return 0
 	default:
-		s.remark, s.loose, s.clear = true, true, false
+		s.remarks, s.loose, s.clear = 1, true, false
 	}
 	return len(line)
 }
@@ -185,7 +197,7 @@ func (s *search) label(text []byte) int {
 	if i <= 0 || i >= len(line) || !s.strong() || !scan.Introduces(text[:i]) && !scan.Placeholder(text[:i]) {
 		return 0
 	}
-	s.remark, s.loose = true, false
+	s.remarks, s.loose = s.remarks+1, false
 	return i
 }
 
@@ -205,12 +217,12 @@ func (s *search) found(at, end int) Match {
 			return Match{Outcome: Half}
 		}
 	}
-	if s.remark && bytes.Contains(s.Text[end:min(len(s.Text), end+scan.Space(s.Text[end:]))], []byte("\n")) {
+	if s.remarks > 0 && bytes.Contains(s.Text[end:min(len(s.Text), end+scan.Space(s.Text[end:]))], []byte("\n")) {
 		// The remark may have quoted the anchor, with the real copy still to come.
 		again := *s
-		again.remark, again.clear = false, false
+		again.remarks, again.clear = 0, false
 		m := again.from(end)
-		if s.short = again.short; m.Outcome == Found && (again.remark || again.clear || scan.HasBlankLine(s.Text[end:m.Skip-len(s.anchor)+1])) {
+		if s.short = again.short; m.Outcome == Found && (again.remarks > 0 || again.clear || scan.HasBlankLine(s.Text[end:m.Skip-len(s.anchor)+1])) {
 			m.Proven = false
 			return m
 		}
@@ -232,7 +244,9 @@ func (s *search) rejoin(end int) Match {
 	s.short = s.short || len(rest) <= len(old)
 	switch {
 	case bytes.HasPrefix(old, rest):
-		m.Skip = len(s.Text)
+		if m.Skip = len(s.Text); s.Cut {
+			m.Outcome = Half
+		}
 	case bytes.HasPrefix(rest, old):
 		m.Skip += len(old)
 	case !unicode.IsSpace(first) && scan.Blank(old):

@@ -1,0 +1,152 @@
+package prose
+
+import (
+	"bytes"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/unabridged-go/unabridged/internal/merging/buffer"
+	"github.com/unabridged-go/unabridged/internal/merging/rules"
+	"github.com/unabridged-go/unabridged/internal/scan"
+)
+
+// byOverlap takes the longest overlap that is no chance. Unsure says that one was left in, as likely text.
+func (p *seam) byOverlap(text []byte, sizes []int) (j rules.Join) {
+	for _, k := range sizes {
+		at, found := len(p.Before)-k, p.Overlapping(k)
+		switch restart := at == p.at.line || at == p.at.unit; {
+		case restart && (k < rules.Passage || scan.Blank(text[:k])):
+			if found = p.Restarting(text, k); !p.restartsLine(text, k) {
+				continue
+			}
+			if utf8.RuneCount(bytes.TrimSpace(text[:k])) < rules.Stem && p.remark < sure {
+				found.Rank = rules.Fits
+			}
+		case k >= rules.Phrase && p.Habitual(text, k), p.mayStandTwice(text, k):
+			if bytes.ContainsFunc(text[:k], rules.Alphanumeric) && p.Boundary(at) || k >= rules.Passage && !scan.IsSpace(text[0]) {
+				j.Unsure = rules.RepeatsItself
+			}
+			continue
+		case restart:
+			found = p.Restarting(text, k)
+		case !p.repeatsLines(text, k) && !p.RepeatsWords(text, k):
+			continue
+		}
+		found.Unsure = j.Unsure
+		return found
+	}
+	return j
+}
+
+// mayStandTwice reports whether an overlap is just one whole line or paragraph, as a refrain is.
+// A guided writer was asked to repeat it, and one that puts a remark in front takes up the text.
+func (p *seam) mayStandTwice(text []byte, k int) bool {
+	at, lines := len(p.Before)-k, bytes.TrimSpace(text[:k])
+	if p.Guided || p.Stripped(text) || at <= p.Origin || p.Before[at-1] != '\n' || !bytes.HasSuffix(p.Before, []byte("\n")) {
+		return false
+	}
+	item, _ := scan.ListItem(lines)
+	level, _ := scan.Heading(lines)
+	paragraph := bytes.HasSuffix(p.Before[:at], []byte("\n\n")) && bytes.HasSuffix(p.Before, []byte("\n\n")) && !scan.HasBlankLine(lines)
+	wrapped := rules.InWord(rules.Final(lines)) && !brief(lines) || unicode.IsLower(rules.First(lines)) && ended(lines) && !p.code()
+	return !item.Ordered() && level == 0 && p.Last.Habit != buffer.Repeats && (paragraph || bytes.IndexByte(lines, '\n') < 0 && !wrapped)
+}
+
+// repeatsLines reports whether a short overlap that reaches into earlier lines is a repeat.
+func (p *seam) repeatsLines(text []byte, k int) bool {
+	at := len(p.Before) - k
+	if at >= p.at.line || at > 0 && p.Before[at-1] != '\n' || !bytes.ContainsFunc(text[:k], rules.Alphanumeric) {
+		return false
+	}
+	if blank := scan.BlankLines(text[:k]); blank > 0 {
+		// The cut line may also be whole, and the next begin as it does.
+		return k > blank+len(p.fragment) || !p.code() && !scan.Blank(scan.FirstLine(text[k:])) && !unicode.IsDigit(rules.First(text[k:]))
+	}
+	return (!scan.Blank(p.fragment) || p.remark >= likely) && k > 2*rules.Stem && !p.Habitual(text, k)
+}
+
+// begins reports whether some line, on either side of the seam, begins so.
+func (p *seam) begins(text []byte, start ...[]byte) bool {
+	line := slices.Concat(append([][]byte{[]byte("\n")}, start...)...)
+	return bytes.HasPrefix(p.Before, line[1:]) || bytes.Contains(p.Earlier(), line) || bytes.Contains(text, line)
+}
+
+// restartsLine reports whether a short line or sentence, which text begins with, is written again.
+func (p *seam) restartsLine(text []byte, k int) bool {
+	cut := text[:k]
+	switch mark := cut[k-1]; {
+	case mark == '#' && len(bytes.Trim(cut, "#")) == 0:
+		return p.restartsHeading(text, k)
+	case p.remark == sure || p.remark == likely && p.fenced:
+		return true // a writer who stops to introduce the part starts the line again
+	case scan.Blank(cut):
+		return p.reindents(text, k)
+	case (mark == '`' || mark == '~') && len(bytes.Trim(cut, " `~")) == 0:
+		marks := len(text) - len(bytes.TrimLeft(text, string(mark)))
+		return marks >= len("```") && (marks == p.at.fence.Len || p.at.fence.Len == 0 && k >= len("```"))
+	case len(rules.FirstWord(cut)) == k && !rules.Unspaced(rules.First(cut)):
+		return p.RestartsWord(text, k) || k >= rules.Stem && bytes.HasPrefix(text[k:], []byte(" ")) && !p.Uses(cut, cut) ||
+			p.Last.Habit > buffer.Resumes && rules.Period(cut) == 0 && len(rules.FirstWord(text)) > k
+	case p.begins(text, cut, text[:min(k+1, len(text))]):
+		return false
+	}
+	return p.restartsMarks(text, k)
+}
+
+// restartsMarks is restartsLine for a start that is no word, and that no line has twice.
+func (p *seam) restartsMarks(text []byte, k int) bool {
+	cut, trimmed := text[:k], bytes.TrimSpace(text[:k])
+	item, listed := scan.ListItem(text)
+	first, periodic := rules.First(cut), rules.Period(cut) > 0
+	switch {
+	case scan.Indent(cut) > 1 || cut[0] == '\t':
+		return true // its indentation would stand inside the line
+	case item.Ordered() && len(bytes.TrimFunc(trimmed, unicode.IsDigit)) == 0:
+		return item.Number == p.at.item.Number+1
+	case !periodic && utf8.RuneCount(trimmed) >= rules.Stem:
+		return !p.Habitual(text, k)
+	case first > unicode.MaxASCII:
+		return !periodic && (utf8.RuneCount(cut) > 1 || unicode.Is(unicode.Pi, first))
+	}
+	return !periodic && (cut[k-1] == ' ' || listed && first != '*') || len(text) > k+rules.Stem && p.begins(text[k:], text[:min(k+rules.Stem, len(scan.FirstLine(text)))])
+}
+
+// restartsHeading reports whether the k marks that were cut are among those that the part begins with:
+// with both, the heading would skip a level.
+func (p *seam) restartsHeading(text []byte, k int) bool {
+	level, _ := scan.Heading(text)
+	deepest := 1
+	for _, heading := range p.doc.headings {
+		depth, _ := scan.Heading(p.At(heading))
+		deepest = max(deepest, depth)
+	}
+	return level > 1 && (k+level > deepest+1 || k+level > deepest && p.Last.Habit > buffer.Resumes)
+}
+
+// reindents reports whether the indentation that was cut is written again: the part's own is just what the line above calls for.
+func (p *seam) reindents(text []byte, k int) bool {
+	above, own := p.above(), scan.Indent(text)
+	_, listed := scan.ListItem(text)
+	_, underItem := scan.ListItem(above)
+	if own == len(text) || listed || underItem || p.Last.Habit == buffer.Resumes || bytes.ContainsAny(above, "#/<") {
+		return false
+	}
+	previous, last := scan.Indent(above), rules.Final(bytes.TrimSpace(above))
+	opens, closes := bytes.ContainsRune([]byte(":{(["), last), bytes.IndexByte([]byte("})]"), text[own]) >= 0
+	switch {
+	case opens && !closes:
+		return own > previous && k+own > previous+p.indentStep(text)
+	case closes && !opens:
+		return k+own >= previous
+	}
+	return own == previous && (rules.Alphanumeric(last) || bytes.ContainsRune([]byte(")]};\"'"), last))
+}
+
+// indentStep returns the size of one level of indentation.
+func (p *seam) indentStep(text []byte) int {
+	if text[0] == '\t' {
+		return 1
+	}
+	return len("    ")
+}
