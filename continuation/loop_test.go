@@ -35,10 +35,11 @@ func TestEveryFormatComesBackWhole(t *testing.T) {
 					assert.Equal(w, f, res.Format)
 					assert.True(w, res.Continued)
 					discarded := len(res.Attempts) - 1 - len(res.Seams)
-					if habit == sim.Copy {
+					switch habit {
+					case sim.Copy:
 						assert.Zero(w, discarded)
 						assert.True(w, res.Proven)
-					} else if habit == sim.Exact {
+					case sim.Exact:
 						assert.Equal(w, 1, discarded, "a model that never copies is asked once more")
 						assert.False(w, res.Proven)
 					}

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-	"time"
 
-	"github.com/unabridged-go/unabridged/internal/backend"
 	"github.com/unabridged-go/unabridged/internal/repeat"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
@@ -18,12 +14,7 @@ import (
 const (
 	maxDoubts  = 2
 	maxStalls  = 1
-	maxFaults  = 3
 	maxStarved = 3
-
-	firstPause = 100 * time.Millisecond // four times as long for each further fault
-	maxPause   = 2 * time.Minute        // a server that fails and asks for more is not waited for
-	limitPause = time.Second            // for a rate limit that names no wait
 )
 
 var (
@@ -112,162 +103,11 @@ func (r recovery) endedByServer(reply *responses.Reply) bool {
 	return true
 }
 
-// failed handles an error from the provider, and reports whether the attempt is free.
-func (r recovery) failed(a answer) (free bool) {
-	err := a.err
-	r.problem(err)
-	if r.part.Kept {
-		r.Trouble.Faults, r.Trouble.Waited = 0, 0
-	}
-	if r.part.End == endCallCut {
-		r.continueCall(a.reply)
-	}
-	switch {
-	case a.abandoned:
-		return true
-	case r.part.draft.failed != nil: // it ends the call by itself
-	case errors.Is(err, merge.ErrTooLarge):
-		r.giveUp(ErrTooLarge, errEndless)
-	case errors.Is(err, responses.ErrRateLimited):
-		if a.reply == nil || !r.waitOut(err) { // the driver has waited for one that came as an HTTP status
-			r.giveUp(ErrProvider, err)
-		}
-		return true
-	case errors.Is(err, backend.ErrUnclearJoin):
-		r.Plan.TrimPrefill = !r.Plan.TrimPrefill
-		r.doubted(fmt.Errorf("%w: %w", merge.ErrDoubtful, err))
-	case r.adapt(err):
-	case (errors.Is(err, responses.ErrInterrupted) || errors.Is(err, responses.ErrTransient)) && r.retry(err):
-	default:
-		r.giveUp(ErrProvider, err)
-	}
-	return false
-}
-
-// adapt changes what the server refused, and reports whether it could. Where the server does not say what that was,
-// each thing that the loop has added to the task is taken back in turn.
-func (r recovery) adapt(err error) bool {
-	is := func(kind error) bool { return errors.Is(err, kind) }
-	switch p := r.part; {
-	case is(responses.ErrStreamUnsupported) && p.stream:
-		r.Plan.Plain = true
-		return true
-	case is(responses.ErrHistoryUnavailable):
-		return r.unchain()
-	case is(responses.ErrContextFull), is(responses.ErrRequestTooLarge):
-		return r.lowerCap(false) || r.narrow()
-	case is(responses.ErrCapTooLarge):
-		return r.lowerCap(true)
-	case is(responses.ErrEffortRefused):
-		return r.restoreEffort()
-	}
-	return rejected(err) && (r.restoreEffort() || r.lowerCap(false) || r.dropItems() || r.unchain())
-}
-
-// rejected reports whether the server found fault with a request's body.
-func rejected(err error) bool {
-	e, ok := errors.AsType[*responses.Error](err)
-	return ok && (e.StatusCode == http.StatusBadRequest || e.StatusCode == http.StatusUnprocessableEntity) &&
-		!errors.Is(err, responses.ErrQuota) && !errors.Is(err, responses.ErrAuth)
-}
-
-// lowerCap goes back to the highest token cap that the server has taken. If it is sure that the cap is at fault,
-// it also halves one that the loop chose to keep a money cap.
-func (r recovery) lowerCap(sure bool) bool {
-	sent, taken := r.part.MaxOutputTokens, int64(-1)
-	for i := range r.steps {
-		if s := &r.steps[i]; s.accepted() {
-			if taken = max(taken, s.MaxOutputTokens); s.MaxOutputTokens == 0 && s.Usage != nil {
-				taken = max(taken, s.Usage.OutputTokens)
-			}
-		}
-	}
-	switch {
-	case sent <= taken || sent <= r.task.MaxTokens:
-		return false
-	case taken > 0:
-		r.Plan.Ceiling, r.Plan.RaisedTo = taken, min(r.Plan.RaisedTo, taken)
-	case sure && sent/2 >= minTokens:
-		r.Plan.Ceiling, r.Plan.RaisedTo = sent/2, 0
-	default:
-		return false
-	}
-	// The rise was for a call that the last reply has begun.
-	if i := len(r.steps) - 1; i >= 0 && r.Call == 0 && r.steps[i].CutCall != nil {
-		r.Call, r.Trouble.Starved = i+1, 0
-	}
-	return true
-}
-
-func (r recovery) restoreEffort() bool {
-	taken := slices.ContainsFunc(r.steps, func(s step) bool { return s.LowEffort && s.accepted() })
-	if !r.part.LowEffort || taken {
-		return false
-	}
-	r.Plan.FixedEffort = true
-	return true
-}
-
-// dropItems replays text alone, since a server may refuse items such as reasoning that was sealed for another account.
-func (r recovery) dropItems() bool {
-	r.Plan.TextOnly = r.Plan.TextOnly || r.part.Itemized
-	return r.part.Itemized
-}
-
-// unchain gives up a chain that the server cannot follow. The caller's own history is never given up.
-func (r recovery) unchain() bool {
-	p := r.part
-	if p.Parent == "" || p.Parent == r.task.Parent && !r.task.Replayable {
-		return false
-	}
-	if r.Plan.fallBack(r.task, HistoryReplay) {
-		return true
-	}
-	// A checkpoint must outlive the chain that it names. One replay starts a new chain.
-	if p.link == nil || p.link.Number > r.restored {
-		return false
-	}
-	r.Plan.Unlinked = r.restored
-	return true
-}
-
-// narrow makes the next request smaller, unless it is the task itself, and reports whether it could.
-func (r recovery) narrow() bool { return r.part.ask.Continues() && r.Plan.narrow(r.task) }
-
 // makeRoom narrows the history if a reply was cut before its cap, as it is when the context window fills.
 func (r recovery) makeRoom() {
 	if p := r.part; p.Usage != nil && (p.MaxOutputTokens <= 0 || p.Usage.OutputTokens < p.MaxOutputTokens/2) {
 		r.narrow()
 	}
-}
-
-// retry plans the pause before a failed attempt is made again, and reports whether it will be.
-func (r recovery) retry(err error) bool {
-	t := &r.Trouble
-	if !r.part.Kept {
-		t.Pause = firstPause << (2 * min(t.Faults, maxFaults))
-		t.Faults++
-	}
-	t.Pause = cmp.Or(retryAfter(err), t.Pause)
-	if r.part.Kept && repeat.Loops(r.part.text) && !r.part.ContinuesCall {
-		r.looped()
-	}
-	return t.Faults <= maxFaults && t.Pause <= maxPause
-}
-
-// waitOut plans the pause for a rate limit inside a reply, and reports whether it is within bounds.
-func (r recovery) waitOut(err error) bool {
-	t := &r.Trouble
-	t.Pause = cmp.Or(retryAfter(err), max(limitPause, t.Waited))
-	t.Waited += t.Pause
-	return t.Waited <= r.task.maxRateWait
-}
-
-func retryAfter(err error) time.Duration {
-	if e, ok := errors.AsType[*responses.Error](err); ok {
-		return e.RetryAfter
-	}
-	return 0
 }
 
 func (r recovery) lostHistory() {

@@ -167,7 +167,7 @@ func (p *part) confirms(declined bool) bool {
 	if p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.inText() {
 		return false
 	}
-	silent := blank(p.text) || p.seam != nil && p.seam.Anchored
+	silent := blank(p.afterAnchor()) || p.seam != nil && p.seam.Anchored
 	prefilled := p.Mode == splice.Exact && last.Mode == splice.Exact && p.text == "" // a server that cannot prefill is silent too
 	askedTwice := p.MayDecline && strings.HasSuffix(p.before, "\n") && strings.TrimSpace(p.text) == p.at.Anchor
 	told := declined || askedTwice || prefilled || silent && last.End == endMaybeCut

@@ -159,7 +159,7 @@ func TestToolCallThatCannotBeFinished(t *testing.T) {
 
 	w := &way{T: t, opts: continuation.Options{ContinueToolCalls: true}}
 	res := w.whole(w.script(cutInCall(begun+"\uFFFD"), stop("```json\n"+copied+"é\"}\n```\nDone!")).URL, withTools(0), "")
-	assert.Equal(t, begun+`é"}`, strings.TrimSpace(res.ToolCalls[0].Arguments))
+	assert.JSONEq(t, begun+`é"}`, res.ToolCalls[0].Arguments)
 }
 
 func TestToolCallIsCheckpointed(t *testing.T) {

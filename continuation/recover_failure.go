@@ -1,0 +1,81 @@
+package continuation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unabridged-go/unabridged/internal/backend"
+	"github.com/unabridged-go/unabridged/internal/repeat"
+	"github.com/unabridged-go/unabridged/merge"
+	"github.com/unabridged-go/unabridged/responses"
+)
+
+const (
+	maxFaults  = 3                      // failures in a row that are borne
+	firstPause = 100 * time.Millisecond // four times as long for each further one
+	maxPause   = 2 * time.Minute        // a server that fails and asks for more is not waited for
+	limitPause = time.Second            // for a rate limit that names no wait
+)
+
+// failed handles an error from the provider, and reports whether the attempt is free.
+func (r recovery) failed(a answer) (free bool) {
+	err := a.err
+	r.problem(err)
+	if r.part.Kept {
+		r.Trouble.Faults, r.Trouble.Waited = 0, 0
+	}
+	if r.part.End == endCallCut {
+		r.continueCall(a.reply)
+	}
+	switch {
+	case a.abandoned:
+		return true
+	case r.part.draft.failed != nil: // it ends the call by itself
+	case errors.Is(err, merge.ErrTooLarge):
+		r.giveUp(ErrTooLarge, errEndless)
+	case errors.Is(err, responses.ErrRateLimited):
+		if a.reply == nil || !r.waitOut(err) { // the driver has waited for one that came as an HTTP status
+			r.giveUp(ErrProvider, err)
+		}
+		return true
+	case errors.Is(err, backend.ErrUnclearJoin):
+		r.Plan.TrimPrefill = !r.Plan.TrimPrefill
+		r.doubted(fmt.Errorf("%w: %w", merge.ErrDoubtful, err))
+	case r.adapt(err):
+	case (errors.Is(err, responses.ErrInterrupted) || errors.Is(err, responses.ErrTransient)) && r.retry(err):
+	default:
+		r.giveUp(ErrProvider, err)
+	}
+	return false
+}
+
+// retry plans the pause before a failed attempt is made again, and reports whether it will be.
+func (r recovery) retry(err error) bool {
+	t := &r.Trouble
+	if !r.part.Kept {
+		t.Pause = firstPause << (2 * min(t.Faults, maxFaults))
+		t.Faults++
+	}
+	t.Pause = cmp.Or(retryAfter(err), t.Pause)
+	if r.part.Kept && repeat.Loops(r.part.text) && !r.part.ContinuesCall {
+		r.looped()
+	}
+	return t.Faults <= maxFaults && t.Pause <= maxPause
+}
+
+// waitOut plans the pause for a rate limit inside a reply, and reports whether it is within bounds.
+func (r recovery) waitOut(err error) bool {
+	t := &r.Trouble
+	t.Pause = cmp.Or(retryAfter(err), max(limitPause, t.Waited))
+	t.Waited += t.Pause
+	return t.Waited <= r.task.maxRateWait
+}
+
+func retryAfter(err error) time.Duration {
+	if e, ok := errors.AsType[*responses.Error](err); ok {
+		return e.RetryAfter
+	}
+	return 0
+}
