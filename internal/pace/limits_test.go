@@ -133,7 +133,7 @@ func TestMostOfALimitIsUsedAndFewAreRefused(t *testing.T) {
 		{200, time.Second, "window", everyHint, "near pool", 0.8},
 		{20, 100 * time.Millisecond, everyLimiter, "exact reset", "near pool", 0.8},
 		// These runs last ten seconds, so the seconds that it takes to find the limit weigh much.
-		{200, time.Second, "window", everyHint, "far tokens", 0.5},
+		{200, time.Second, "window", everyHint, "far tokens", 0.65},
 		{20, 100 * time.Millisecond, everyLimiter, "seconds", "near pool", 0.33},
 	} {
 		perSecond := tc.requests / tc.period.Seconds()

@@ -10,27 +10,32 @@ const (
 	passesPerRefusal = 32 // the aim; a round with fewer is wasteful
 
 	// A climb starts at this share of the measured rate, and reaches the whole of it at its length.
-	floor = 0.9
+	floor = 0.93
+	// The share of a rate that was passing which counts as measured, since it may have lived on savings.
+	ofPeak = 0.9
 	// A refusal within this share of the length shows that the rate was too high from the start.
 	earlyShare = 0.7
 	// A climb to this many times the measured rate has found no limit, and the rate is dropped.
 	ceiling = 50
 
-	// Two early refusals drop the rate, unless this many climbs held between them.
-	missWeight = 2
+	// Early refusals drop the rate once they weigh this much, less what the climbs that held take off.
+	// One that leaves the rate much as it was weighs half, since requests of mixed sizes cause those.
+	mostMisses  = 3
+	muchAsItWas = 0.75
 	// A rate is then set again only if refusals are this many times as frequent as they were
 	// under it. That excuse fades with each round.
 	excuse     = 3
 	excuseKept = 0.97
 
-	burstPerMargin = 12
-	mostMargin     = 6
+	// A margin is one turn, and another for each so many of a burst, where a bucket is large enough to keep them.
+	burstPerMargin = 6
+	mostMargin     = 8
 
 	// A climb lasts this many times as long as a refusal takes, so that it is not far past the limit when one comes.
 	climbPerDoubt = 8
 	// It also lasts this many times as long as the part of a pause that may be lost,
 	// which is up to a second, since Retry-After is rounded up.
-	climbPerPause = 6
+	climbPerPause = 12
 )
 
 // A tally sums up a spell or a round.
@@ -101,7 +106,7 @@ func (r *rate) note(s tally, pause, doubt time.Duration) {
 		return
 	}
 	if r.base == 0 {
-		r.consider()
+		r.consider(pause)
 		pause = 0 // The first measure may be far too low, so its climb is quick.
 	} else {
 		r.adjust()
@@ -112,7 +117,7 @@ func (r *rate) note(s tally, pause, doubt time.Duration) {
 
 // consider sets a rate after two wasteful rounds in a row. One is not
 // enough, since it may hold a full bucket, or an outage.
-func (r *rate) consider() {
+func (r *rate) consider(pause time.Duration) {
 	t := r.round
 	if r.excused *= excuseKept; t.waste() <= max(1.0/passesPerRefusal, r.excused) {
 		r.wasteful = 0
@@ -121,9 +126,15 @@ func (r *rate) consider() {
 	if r.wasteful++; r.wasteful == 1 {
 		r.burst = 0
 	}
-	if r.burst = max(r.burst, t.passed); r.wasteful > 1 {
+	if r.wasteful > 1 {
 		r.base, r.wasteful, r.misses, r.paced = t.perSecond(), 0, 0, tally{}
+		// A round that was largely a pause drained in one rush what the pause before gave back.
+		// A fixed window gives back no more for the time that the rush took.
+		if pause > t.busy/3 {
+			r.base = max(r.base, float64(min(r.burst, t.passed))/pause.Seconds())
+		}
 	}
+	r.burst = max(r.burst, t.passed)
 }
 
 // adjust sets the rate after a climb.
@@ -133,13 +144,15 @@ func (r *rate) adjust() {
 	if float64(r.turns) >= earlyShare*r.length {
 		// The average understates a limit whose allowance ran over. A rate that a burst
 		// cannot explain shows it: the one that was passing two bursts before the end.
-		r.base = max(t.perSecond(), r.base, floor*r.at(t.passed-2*r.burst))
+		r.base = max(t.perSecond(), r.base, ofPeak*r.at(t.passed-2*r.burst))
 		r.misses = max(r.misses-1, 0)
 		return
 	}
 	// An outage lowers the measure and says nothing about the limit, so the rate falls by a step at most.
-	r.base = max(t.perSecond(), r.base/2)
-	if r.misses += missWeight; r.misses > missWeight {
+	if r.misses += 2; t.perSecond() > muchAsItWas*r.base {
+		r.misses--
+	}
+	if r.base = max(t.perSecond(), r.base/2); r.misses >= mostMisses {
 		// Slowing down does not help, so the refusals may not be about the rate at all.
 		r.base, r.excused = 0, excuse*r.paced.waste()
 	}
