@@ -1,6 +1,7 @@
 package responsesapi
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -43,67 +44,88 @@ func filledContext(reply *responses.Reply) bool {
 	return total > 0 && (total%256 == 0 || total%1000 == 0) && !gjson.GetBytes(reply.Raw, "incomplete_details").Exists()
 }
 
-// textPath is where a message with one part has its text.
-const textPath = "content.0.text"
+// An item is an output item, and those of its members that bear on a replay.
+type item struct {
+	raw             json.RawMessage
+	kind, id, phase string
+	status          string
+	sealed, call    bool
+}
+
+func readItems(reply *responses.Reply) (items []item) {
+	for _, raw := range reply.Output {
+		it := item{raw: raw, call: slices.ContainsFunc(reply.ToolCalls, func(call responses.ToolCall) bool { return bytes.Equal(call.Raw, raw) })}
+		for key, value := range gjson.ParseBytes(raw).ForEach {
+			switch key.Str {
+			case "type":
+				it.kind = value.Str
+			case "id":
+				it.id = value.Str
+			case "phase":
+				it.phase = value.Str
+			case "status":
+				it.status = value.Str
+			case "encrypted_content":
+				it.sealed = value.Str != ""
+			}
+		}
+		items = append(items, it)
+	}
+	return items
+}
+
+func (it item) answers() bool  { return it.kind == "message" && it.phase != "commentary" }
+func (it item) unsealed() bool { return it.kind == "reasoning" && !it.sealed }
 
 // replayable returns the output items that a server takes back, or nil if a plain message says as much.
 // Calls for the caller are left out, as is reasoning that led to nothing or that only the server's store could restore.
-// A message that holds the reply's whole text is kept without it, so that the text is stored once.
-func replayable(reply *responses.Reply) []json.RawMessage {
-	items := reply.Output
-	kind := func(item json.RawMessage) string { return gjson.GetBytes(item, "type").Str }
-	for len(items) > 0 && kind(items[len(items)-1]) != "message" && !isCall(reply, items[len(items)-1]) {
+// The answer is one message without its text, so that the text is stored once.
+func replayable(reply *responses.Reply) (kept []json.RawMessage) {
+	items := readItems(reply)
+	for len(items) > 0 && items[len(items)-1].kind != "message" && !items[len(items)-1].call {
 		items = items[:len(items)-1]
 	}
-	unsealed := func(item json.RawMessage) bool {
-		return kind(item) == "reasoning" && gjson.GetBytes(item, "encrypted_content").Str == ""
-	}
-	orphaned := slices.ContainsFunc(items, unsealed) // by its id, a server would miss the reasoning that led to an item
-	var kept []json.RawMessage
-	for _, item := range items {
-		switch k := kind(item); {
-		case k == "message":
-			kept = append(kept, bareMessage(item, reply.Text, orphaned))
-		case unsealed(item), isCall(reply, item), orphaned && k != "reasoning": // a hosted tool's call needs its id
+	orphaned := slices.ContainsFunc(items, item.unsealed) // by its id, a server would miss the reasoning that led to an item
+	plain := true
+	for i, it := range items {
+		if orphaned {
+			it.id = ""
+		}
+		switch {
+		case it.answers() && (reply.Text == "" || slices.ContainsFunc(items[i+1:], item.answers)):
+		case it.answers():
+			kept, plain = append(kept, it.withoutText()), plain && it.id == "" && it.phase == ""
+		case it.unsealed(), it.call, orphaned && it.kind != "reasoning" && it.kind != "message": // a hosted tool's call needs its id
 		default:
-			kept = append(kept, item)
+			raw := strings.ToValidUTF8(string(it.raw), "\uFFFD")
+			if orphaned && it.kind == "message" {
+				raw, _ = sjson.Delete(raw, "id") // the path is valid
+			}
+			kept, plain = append(kept, json.RawMessage(raw)), false
 		}
 	}
-	if len(kept) == 1 && kind(kept[0]) == "message" && gjson.GetBytes(kept[0], "[id,phase].#").Int() == 0 {
+	if plain {
 		return nil
-	}
-	for i, item := range kept {
-		kept[i] = json.RawMessage(strings.ToValidUTF8(string(item), "\uFFFD"))
 	}
 	return kept
 }
 
-func isCall(reply *responses.Reply, item json.RawMessage) bool {
-	return slices.ContainsFunc(reply.ToolCalls, func(call responses.ToolCall) bool { return string(call.Raw) == string(item) })
+func (it item) withoutText() json.RawMessage {
+	raw := `{"type":"message","role":"assistant",`
+	for _, member := range [...]struct{ key, value string }{{"id", it.id}, {"status", it.status}, {"phase", it.phase}} {
+		if member.value != "" {
+			raw += `"` + member.key + `":` + quote(member.value) + ","
+		}
+	}
+	return json.RawMessage(raw + `"content":[{"type":"output_text","annotations":[]}]}`)
 }
 
-func bareMessage(item json.RawMessage, text string, dropID bool) json.RawMessage {
-	p := backend.Patch{Body: item}
-	if own := gjson.GetBytes(item, textPath); text != "" && own.Str == text {
-		p.Delete(textPath)
-	}
-	if dropID {
-		p.Delete("id")
-	}
-	return p.Body
-}
-
-// withText puts back the text that replayable took out. A message that repeats another is sent once.
+// withText puts back the text that replayable took out.
 func withText(items []json.RawMessage, text string) (whole []string) {
-	filled := false
 	for _, raw := range items {
 		item := string(raw)
-		if gjson.Get(item, "content.0.type").Str == "output_text" && !gjson.Get(item, textPath).Exists() {
-			if filled {
-				continue
-			}
-			item, _ = sjson.SetRaw(item, textPath, quote(text)) // the path is there but for its last key
-			filled = true
+		if part := gjson.Get(item, "content.0"); part.Get("type").Str == "output_text" && !part.Get("text").Exists() {
+			item, _ = sjson.SetRaw(item, "content.0.text", quote(text)) // the path is valid
 		}
 		whole = append(whole, item)
 	}
