@@ -3,7 +3,6 @@ package continuation_test
 import (
 	"net/http"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -87,7 +86,7 @@ func TestRealServers(t *testing.T) {
 			for maxTokens := int64(4); maxTokens < tinymodel.OutputTokens; maxTokens++ {
 				res, err := w.generate(url, continuation.Request{Model: "forgetful-closed", Prompt: "List some.", MaxOutputTokens: maxTokens})
 				require.ErrorContains(t, err, "started afresh", "cap %d", maxTokens)
-				assert.True(t, strings.HasPrefix(tinymodel.Document, res.Text), res.Text)
+				assert.Equal(t, tinymodel.Document[:min(len(res.Text), len(tinymodel.Document))], res.Text)
 				assert.Len(t, res.Attempts, 2)
 			}
 		}

@@ -108,7 +108,7 @@ func (c *call) run(ctx context.Context) (*Reply, error) {
 	if c.inBackground(resp) {
 		c.cancel(ctx, resp)
 	}
-	if resp.TextDone && errors.Is(err, ErrInterrupted) {
+	if resp.TextFinal && errors.Is(err, ErrInterrupted) {
 		return c.finishUnended(resp, err)
 	}
 	return c.failedReply(resp), err
@@ -150,7 +150,7 @@ func (c *call) finishUnended(resp *wire.Response, broken error) (*Reply, error) 
 		return c.failedReply(resp), err
 	}
 	reply = c.failedReply(resp)
-	reply.TextDone = true
+	reply.TextDone = resp.TextDone
 	return reply, broken
 }
 

@@ -172,6 +172,17 @@ func TestOnlyTheTerminalEventIsLost(t *testing.T) {
 	}
 }
 
+func TestCutMessageStandsInForTheTerminalEvent(t *testing.T) {
+	events := []string{created, itemEvent("added", message("msg_1", "in_progress", "")), delta("a"), delta("c"), itemEvent("done", message("msg_1", "incomplete", "abc"))}
+	reply, err := ask(t, streamed(events...), responses.Request{})
+	require.ErrorIs(t, err, responses.ErrStreamCorrupt)
+	assert.Equal(t, "abc", reply.Settled.Text)
+
+	reply, err = ask(t, streamed(slices.Delete(events, 3, 4)...), responses.Request{})
+	require.ErrorIs(t, err, responses.ErrInterrupted)
+	assert.Equal(t, "abc", reply.Text)
+}
+
 func TestBrokenStreamKeepsTheCutCall(t *testing.T) {
 	arguments := func(text string) string {
 		return `{"type":"response.function_call_arguments.delta","item_id":"fc_1","delta":"` + text + `"}`

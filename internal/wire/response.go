@@ -23,7 +23,8 @@ type Response struct {
 	IncompleteReason               string
 	IncompleteDetails              json.RawMessage
 	Text, Refusal                  string // joined over the messages; Text leaves commentary out
-	TextDone                       bool   // of a partial response: its last item is a message that the server completed
+	TextFinal                      bool   // of a partial response: its messages are all done, cut or not, and Text is theirs
+	TextDone                       bool   // and its last item is a message that the server completed
 	Annotations                    []Annotation
 	Items                          []Item
 	Usage                          *cost.Usage // nil when none was reported

@@ -21,7 +21,7 @@ func (s *Stream) Partial() *Response {
 		r.setItems(s.slots.items())
 	}
 	r.Status, r.Error, r.Refusal = "in_progress", s.Error, cmp.Or(r.Refusal, string(s.refusal.text))
-	if s.messagesDone(r) {
+	if r.TextFinal = s.messagesDone(r); r.TextFinal {
 		last := s.slots.last()
 		r.TextDone = last.answers() && last.Status == "completed"
 	} else {

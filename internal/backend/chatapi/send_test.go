@@ -93,6 +93,9 @@ func TestJoinToPrefill(t *testing.T) {
 		"the same again, shorter":        {rows + long, rows, "length", false, "", backend.ErrAfresh},
 		"again in other words":           {rows, "id,port,tons\n1,Bari,3\n" + long, "stop", false, "", backend.ErrAfresh},
 		"again after a remark":           {rows, "Here is the whole table:\n\n```csv\n" + rows + long, "stop", false, "", backend.ErrAfresh},
+		"the header again, far on":       {rows, long[:210] + rows, "stop", false, long[:210] + rows, nil},
+		"a short first line":             {"ports\nid,tons\n1,12", "\n\nports\nof call", "stop", false, "\n\nports\nof call", nil},
+		"one long line, reworded":        {`{"harbours":[{"name_in_the_register_of_ports":"Cork","tons":12},`, `{"harbours":[{"name_in_the_register_of_ports":"Cobh"`, "length", false, "", backend.ErrAfresh},
 		"reasons anew":                   {rows, "<think>\nA table is wanted.", "length", false, "", backend.ErrAfresh},
 	} {
 		for _, size := range []int{1, 7, 1 << 20} {
