@@ -130,9 +130,6 @@ func (m *merger) advance() {
 	if m.grammar.Advance(b); b.ProseFrom < 0 {
 		return
 	}
-	if b.NoData {
-		m.detected, b.Records.Count = format.Text, 0
-	}
 	m.grammar = prose.After(b, b.ProseFrom)
 	b.Commit(b.ProseFrom)
 	b.Records.Reset()
@@ -171,6 +168,9 @@ func (m *merger) look(when opening.Moment) {
 func (m *merger) format(at buffer.Position) format.Format {
 	if at.Markdown {
 		return format.Markdown // the data was only its first block
+	}
+	if m.buf.NoData {
+		return format.Text
 	}
 	if m.detected != format.Auto {
 		return m.detected

@@ -7,6 +7,7 @@ import (
 	"github.com/unabridged-go/unabridged/internal/merging/buffer"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/merging/trailer"
+	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
 // maxQuote bounds each text of a Point, since a prompt may quote it.
@@ -35,14 +36,15 @@ func (m *merger) whole() []byte {
 	return append(m.buf.Bytes, held...)
 }
 
-// marker returns where the text ends in a promise of more, or -1. After a cut it must begin a line, or it may be text.
+// marker returns where the text ends in a promise of more, with the white space that sets it off, or -1.
+// After a cut it must begin a line, or it may be text.
 func (m *merger) marker() int {
 	b := m.buf
 	at := b.Done + trailer.Marker(b.Bytes[b.Done:])
 	if at < b.Done || b.Verbatim || !b.Last.Stopped && at > 0 && b.Bytes[at-1] != '\n' {
 		return -1
 	}
-	return at
+	return max(len(scan.TrimEnd(b.Bytes[:at])), b.Done)
 }
 
 // kept returns the text that the next part goes on from: all but a marker, a placeholder, closing brackets or a sign-off.

@@ -83,11 +83,9 @@ func (g *Grammar) Advance(b *buffer.Buffer) {
 
 // leave hands text of no named format on to prose, once it has proved to be no JSON or to go on after it.
 func (g *Grammar) leave(b *buffer.Buffer) {
-	if g.fault > 0 && (len(b.Bytes)-g.fault > trailer.MaxSignOff || !b.Last.Guessed && !b.Wanting()) {
-		b.Warn(buffer.NotJSON, g.Place(b), g.faultMessage(b))
-		b.LateDoubt(buffer.Span{Start: g.base.Pos, End: g.fault}, "the JSON at the seam is not valid")
-		b.NoData = true
-		b.ProseFrom = max(b.Done, g.base.Pos)
+	// The line of a fault is waited for, since it may be a marker.
+	if g.fault > 0 && (len(b.Bytes)-g.fault > trailer.MaxSignOff || g.asWritten(b) && bytes.IndexByte(b.Bytes[g.fault-1:], '\n') >= 0) {
+		g.disown(b)
 		return
 	}
 	if g.end == 0 || b.Wanting() {
@@ -98,6 +96,17 @@ func (g *Grammar) leave(b *buffer.Buffer) {
 	if len(rest) > 0 && bytes.IndexByte([]byte(`,:]}{["`), rest[0]) < 0 && (len(after) == trailer.MaxSignOff || bytes.ContainsFunc(rest, rules.InWord)) {
 		b.ProseFrom = g.end
 	}
+}
+
+// asWritten reports whether a fault is the writer's own, in text that need not be JSON.
+func (g *Grammar) asWritten(b *buffer.Buffer) bool {
+	return !b.Bare() && !b.Last.Guessed && !b.Wanting()
+}
+
+func (g *Grammar) disown(b *buffer.Buffer) {
+	b.Warn(buffer.NotJSON, g.Place(b), g.faultMessage(b))
+	b.LateDoubt(buffer.Span{Start: g.base.Pos, End: g.fault}, "the JSON at the seam is not valid")
+	b.NoData, b.Records.Count, b.ProseFrom = true, 0, max(b.Done, g.base.Pos)
 }
 
 // nextLine begins another root value if the text is JSON Lines.
@@ -256,6 +265,7 @@ func (*Grammar) InBlock(b *buffer.Buffer) bool { return b.Outer.Len > 0 }
 // Kept returns where the values end: before a placeholder or sign-off, and before the brackets with which the writer ended.
 func (g *Grammar) Kept(b *buffer.Buffer) int {
 	switch {
+	case g.fault > 0 && trailer.Marker(b.Bytes[b.Done:]) >= 0:
 	case b.Done > b.Origin && (g.fault > 0 && g.paused(b) && g.live.Between() || g.end > 0 && b.Last.Stopped):
 		return b.Done
 	case g.fault > 0 && g.paused(b):
@@ -273,6 +283,9 @@ func (g *Grammar) Finish(b *buffer.Buffer) (int, error) {
 		end = len(b.Bytes)
 	}
 	switch {
+	case g.fault > 0 && g.asWritten(b):
+		g.disown(b)
+		return len(b.Bytes), nil
 	case g.fault > 0 && !g.paused(b):
 		return len(b.Bytes), g.malformed(b)
 	case g.elided && b.Wanting():

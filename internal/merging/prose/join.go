@@ -31,8 +31,8 @@ func (g *Grammar) Join(s *rules.Seam) rules.Join {
 	if g.Kept(s.Buffer) < len(s.Bytes) || s.Last.Stopped && s.Wanted > 0 && g.base.table.pipes > 0 && scan.Blank(s.Bytes[s.Done:]) {
 		s.Before, p.at = s.Bytes[:s.Done], g.base
 	}
-	p.fragment = clip.Suffix(s.Before[p.at.line:], stride)
-	if t := p.at.table; t.pipes > 0 && len(p.fragment) < stride && (scan.Blank(p.fragment) || edged(p.fragment) || !t.edged && t.rule.End > 0) {
+	p.fragment = clip.Suffix(s.Before[p.at.line:], table.MaxRecord)
+	if t := p.at.table; t.pipes > 0 && len(p.fragment) == len(s.Before)-p.at.line && (scan.Blank(p.fragment) || edged(p.fragment) || !t.edged && t.rule.End > 0) {
 		p.rows = table.NewSeam(s, rows{p, t}, p.at.line)
 		p.rows.Fresh = t.rule.End == 0
 	}
@@ -134,7 +134,7 @@ const abandoned = "the cut line is abandoned, and another begins"
 // rewords reports whether text begins as the cut sentence or line does, and then differs from it.
 func (p *seam) rewords(text []byte) bool {
 	cut := p.Before[max(p.at.unit, p.Done):]
-	if len(cut) > stride || scan.Blank(cut) {
+	if len(cut) > table.MaxRecord || scan.Blank(cut) {
 		return false
 	}
 	old, fresh := cut[scan.Indent(cut):], text[scan.Indent(text):]

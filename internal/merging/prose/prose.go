@@ -57,14 +57,14 @@ func (g *Grammar) Advance(b *buffer.Buffer) {
 		}
 		if ended {
 			g.endLine(b)
-		} else if divisible && s.pos%stride == 0 && s.pos-s.unit > 2*stride && !g.Undecided {
-			g.settleAt(b, s.pos-len(clip.Suffix(b.Bytes[:s.pos], stride))) // a sentence far too long to hold
+		} else if divisible && s.held == 0 && s.pos%stride == 0 && s.pos-s.unit > rules.Window && !g.mayBeData(b.Bytes[s.line:s.pos]) {
+			g.settleAt(b, s.pos-len(clip.Suffix(b.Bytes[:s.pos], rules.Window))) // a sentence too long to hold
 		}
 	}
 }
 
-// stride is half the longest sentence that is held.
-const stride = 16 << 10
+// stride is how often a long sentence is committed, all but its end.
+const stride = rules.Window / 2
 
 // sentences commits each sentence that ends in the bytes from an offset to the scanner.
 func (g *Grammar) sentences(b *buffer.Buffer, from int) {
@@ -84,8 +84,10 @@ func (g *Grammar) sentences(b *buffer.Buffer, from int) {
 // indivisible reports whether a line that begins so is committed only as a whole.
 func (g *Grammar) indivisible(start []byte) bool {
 	first := bytes.TrimLeft(start, " \t>*_")
-	return len(first) == 0 || bytes.IndexByte([]byte("|#([<`~."), first[0]) >= 0 || g.Undecided && scan.MayBeData(clip.Prefix(start, rules.Window))
+	return len(first) == 0 || bytes.IndexByte([]byte("|#([<`~."), first[0]) >= 0 || g.mayBeData(start)
 }
+
+func (g *Grammar) mayBeData(line []byte) bool { return g.Undecided && scan.MayBeData(line) }
 
 // settleAt commits up to an offset, at which a new sentence or line begins.
 func (g *Grammar) settleAt(b *buffer.Buffer, end int) {

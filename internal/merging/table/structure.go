@@ -69,7 +69,7 @@ func (t *Seam) onlyTalk(text []byte) bool {
 // goingOn is the join of text that grammatically completes the record under way.
 func (t *Seam) goingOn(text []byte, exact Piece) rules.Join {
 	j := t.Exact()
-	if len(t.Fragment) > maxRecord {
+	if len(t.Fragment) > MaxRecord {
 		return j
 	}
 	cut, cells := t.cells(t.Fragment), t.cells(t.Fragment, text[:exact.Size])
@@ -142,7 +142,7 @@ func (t *Seam) runsTogether(text []byte, exact, fresh Piece) bool {
 // rewrites reports whether a new record is the cut one in other words: it has the same number or key,
 // or all the cut one's whole cells, if those are as many as it takes to tell records apart.
 func (t *Seam) rewrites(text []byte, cut, cells []Cell) bool {
-	if old := rules.Squeeze(t.Fragment[:min(len(t.Fragment), maxRecord)]); bytes.HasPrefix(rules.Squeeze(text), old) {
+	if old := rules.Squeeze(t.Fragment[:min(len(t.Fragment), MaxRecord)]); bytes.HasPrefix(rules.Squeeze(text), old) {
 		return true
 	}
 	width, least := len(cut)-1, t.keyWidth()

@@ -57,8 +57,8 @@ func Columns(values []string) []Cell {
 	return cells
 }
 
-// maxRecord is the most of a record that is compared with others. The rest of a longer one is only checked against the grammar.
-const maxRecord = 4 << 10
+// MaxRecord is the most of a record that is compared with others. The rest of a longer one is only checked against the grammar.
+const MaxRecord = 4 << 10
 
 // Seam is a seam inside a table.
 type Seam struct {
@@ -84,7 +84,7 @@ func (t *Seam) Rest(text []byte) Piece { return t.ended(t.Syntax.Rest(text)) }
 func (t *Seam) Next(text []byte) Piece { return t.ended(t.Syntax.Next(text)) }
 
 func (t *Seam) ended(p Piece) Piece {
-	if (p.State == Open || p.State == Full) && len(t.Fragment)+p.Size < maxRecord {
+	if (p.State == Open || p.State == Full) && len(t.Fragment)+p.Size < MaxRecord {
 		t.More()
 	}
 	if p.State == Full && t.Stops() {
@@ -100,7 +100,7 @@ func (t *Seam) full() bool { return t.Syntax.Rest(nil).State == Full }
 func (t *Seam) cells(text ...[]byte) []Cell {
 	var record []byte
 	for _, piece := range text {
-		record = append(record, clip.Prefix(piece, maxRecord-len(record))...)
+		record = append(record, clip.Prefix(piece, MaxRecord-len(record))...)
 	}
 	return t.Syntax.Cells(record[t.Syntax.Gap(record):])
 }
