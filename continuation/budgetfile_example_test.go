@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 
@@ -22,7 +21,7 @@ func ExampleOpenBudget() {
 	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("test"))
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 
@@ -56,7 +55,7 @@ func ExampleOpenJournal() {
 	ctx, loop := context.Background(), continuation.New(&client.Responses, nil)
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 

@@ -2,6 +2,7 @@ package continuation_test
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -232,4 +233,26 @@ func TestJournalLagsByASecondAtMost(t *testing.T) {
 		}
 		assert.Less(t, len(journal.snapshot().entries), lines/2, "text is gathered into few entries")
 	})
+}
+
+func TestKillWithoutACapCountsUnderALaterOne(t *testing.T) {
+	server := sim.NewServer(table(40), nil)
+	defer server.Close()
+	journal, req := &liveJournal{}, meteredRequest()
+	var atKill *liveJournal
+	loop := meteredLoop(t, server.URL, continuation.Options{}, option.WithMiddleware(
+		func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+			atKill = cmp.Or(atKill, journal.snapshot())
+			return next(r)
+		}))
+	req.Journal = journal
+	_, err := loop.Generate(t.Context(), req)
+	require.NoError(t, err)
+
+	req.Journal, req.MaxCost = atKill, cost.Dollar
+	res, err := loop.Generate(t.Context(), req)
+	require.NoError(t, err)
+	assert.Equal(t, cost.AtMost, res.Cost.Certainty)
+	assert.GreaterOrEqual(t, res.Attempts[0].Cost.Amount, meteredTokens*meteredOutput)
+	assert.Equal(t, res.Attempts[0].Cost.Amount, res.Attempts[0].Charged)
 }

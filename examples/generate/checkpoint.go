@@ -14,8 +14,8 @@ func (j *job) openCheckpoint() (closeAfter func(*continuation.Result, error), er
 	if j.checkpoint == nil {
 		return func(*continuation.Result, error) {}, nil
 	}
-	_, err = os.Stat(j.checkpoint.Path)
-	isNew := errors.Is(err, os.ErrNotExist)
+	info, err := os.Stat(j.checkpoint.Path)
+	isNew := errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0
 	journal, err := continuation.OpenJournal(j.checkpoint.Path)
 	if err != nil {
 		return nil, err

@@ -169,6 +169,8 @@ func (j *job) hint(res *continuation.Result, err error) string {
 		return "Check OPENAI_API_KEY"
 	case errors.Is(err, continuation.ErrMaxCost):
 		return "Raise -max-cost, which also counts what a checkpoint has spent"
+	case errors.Is(err, continuation.ErrCorrupt):
+		return "What was printed is not what the model wrote. Start anew, with another checkpoint if there is one"
 	case err == nil || len(res.Parts) == 0 || errors.Is(err, continuation.ErrMalformed) || errors.Is(err, continuation.ErrSchema):
 		return ""
 	case j.checkpoint == nil:

@@ -31,6 +31,7 @@ func TestEveryFormatComesBackWhole(t *testing.T) {
 					assert.Len(t, got.Get("attempts").Array(), attempts)
 					kept := len(got.Get("parts.#(kept==true)#").Array())
 					assert.Len(t, got.Get("seams").Array(), kept-1)
+					assert.LessOrEqual(t, attempts, kept+1, "a model that does not copy is asked again once")
 					assert.Equal(t, "stop", got.Get("finish_reason").Str)
 					assert.Equal(t, billed.InputTokens, got.Get("usage.input_tokens").Int())
 					assert.Equal(t, billed.OutputTokens, got.Get("usage.output_tokens").Int())

@@ -143,6 +143,15 @@ func TestLinksModesAndPipesSurvive(t *testing.T) {
 	}
 }
 
+func TestNewFileGetsTheUsualMode(t *testing.T) {
+	serve(t, table, sim.Options{})
+	defer syscall.Umask(syscall.Umask(0o027))
+	generate(t, 0, toFile)
+	info, err := os.Stat("out.csv")
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o640), info.Mode())
+}
+
 func TestNamingStandardOutputAppendsToIt(t *testing.T) {
 	for _, flags := range []string{"", "-stream"} {
 		serve(t, table, sim.Options{})

@@ -154,6 +154,7 @@ func TestSecondRunIsRefusedAtOnce(t *testing.T) {
 func TestRejectedRequestLeavesNoCheckpointInTheWay(t *testing.T) {
 	serve(t, table, at(1, sim.BadKey))
 	generate(t, 2, resumable+"-model homemade -max-cost 1")
+	write(t, "state.json", "") // as mktemp leaves it
 	generate(t, 1, resumable+"-model gpt-6-sol")
 	generate(t, 0, resumable)
 	assert.Equal(t, []string{"state.json"}, files(t))

@@ -186,14 +186,11 @@ func byWord(old []byte) ([][]byte, error) { return bytes.Fields(old), nil }
 
 func TestFailedMigrationLeavesTheOldFile(t *testing.T) {
 	path := saved(t, []byte("1 2"))
-	for message, convert := range map[string]func([]byte) ([][]byte, error){
-		"no checkpoint": func([]byte) ([][]byte, error) { return nil, errors.New("no checkpoint") },
-		"one line":      func([]byte) ([][]byte, error) { return [][]byte{[]byte("1"), []byte("2\n")}, nil },
-	} {
-		_, err := journal.Migrate(path, convert)
-		require.ErrorContains(t, err, message)
-		assert.Equal(t, "1 2", string(read(t, path)))
-	}
+	_, err := journal.Migrate(path, func([]byte) ([][]byte, error) { return nil, errors.ErrUnsupported })
+	require.ErrorIs(t, err, errors.ErrUnsupported)
+	_, err = journal.Migrate(path, func([]byte) ([][]byte, error) { return [][]byte{[]byte("1"), []byte("2\n")}, nil })
+	require.ErrorContains(t, err, "one line")
+	assert.Equal(t, "1 2", string(read(t, path)))
 }
 
 func TestMigrationThroughALink(t *testing.T) {
