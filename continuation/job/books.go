@@ -15,7 +15,8 @@ import (
 // The books are a job's bill, and its journal if it has one. Both are made of the same entries, so a bill that is
 // read from a journal is the one that was kept at the time. They are safe for concurrent use.
 type books struct {
-	file *journal.File // nil without a journal
+	file    *journal.File // nil without a journal
+	syncing sync.Mutex
 	memory
 
 	mu       sync.Mutex
@@ -62,6 +63,11 @@ func (b *books) watch(number int32, inputs int, req *continuation.Request) {
 // end closes a request, and saves its outputs.
 func (b *books) end(number int32, failure string, outputs []saved) {
 	b.note(entry{Request: number, Ended: true, Error: failure, Saved: outputs})
+	// A loss of power must not take hours of outputs with it. One worker's wait for the disk serves all.
+	if b.file != nil && b.syncing.TryLock() {
+		defer b.syncing.Unlock()
+		b.check(b.file.Sync())
+	}
 }
 
 // note is write for a caller that goes on regardless. The failure stops the next request, and fails the job.
@@ -84,6 +90,13 @@ func (b *books) fail(err error) error {
 		b.err = fmt.Errorf("%w: %w", continuation.ErrJournal, err)
 	}
 	return b.err
+}
+
+// check is fail for a caller that goes on regardless, and does not hold the lock.
+func (b *books) check(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	_ = b.fail(err)
 }
 
 // apply adds an entry to the bill. Its request has a receipt.

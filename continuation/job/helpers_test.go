@@ -180,7 +180,7 @@ func drain[In, Out any](t testing.TB, s *job.Stream[In, Out], right func(job.Ite
 			require.ErrorIs(t, o.err, entry.Failure)
 		} else {
 			require.Zero(t, entry.Failure)
-			require.Positive(t, o.Requests[entry.Request-1].Attempts)
+			require.True(t, entry.Request > 0 && int(entry.Request) <= len(o.Requests))
 		}
 	}
 	var usage cost.Usage

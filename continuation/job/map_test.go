@@ -20,6 +20,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/continuation/job"
+	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/responses"
 	sim "github.com/unabridged-go/unabridged/responses/responsestest"
 )
@@ -83,6 +84,31 @@ func TestASlipCostsOnlyItsInput(t *testing.T) {
 				assert.Equal(t, 50+1+4, m.asked())
 			}
 		})
+	}
+}
+
+func TestTheLedgerNamesTheRequestThatGaveEachOutput(t *testing.T) {
+	r, inputs := newRig(t, sim.Options{Answer: sim.Map(describe, sim.Skips, sim.Invalid)}, nil), products(100)
+	o := mapAll(t.Context(), t, r.loop, inputs, options())
+	require.NoError(t, o.err)
+	replies := map[string]string{}
+	for _, request := range r.Requests() {
+		replies[request.ResponseID] = request.Text
+	}
+	for i, entry := range o.Ledger {
+		assert.Contains(t, replies[o.Requests[entry.Request-1].ResponseID], encode(describe(inputs[i])))
+	}
+}
+
+func TestUnderABudgetRepliesAreCappedSoThatWorkersFitSideBySide(t *testing.T) {
+	r, opts := newRig(t, sim.Options{Answer: sim.Map(describe)}, nil), options()
+	mapAll(t.Context(), t, r.loop, products(1), opts)
+	opts.Request.MaxCost = 10 * cost.Dollar
+	mapAll(t.Context(), t, r.loop, products(1), opts)
+	opts.Request.Params.MaxOutputTokens = param.NewOpt[int64](50_000)
+	mapAll(t.Context(), t, r.loop, products(1), opts)
+	for i, want := range []int{0, 16_000, 50_000} {
+		assert.Equal(t, want, r.Requests()[i].MaxOutputTokens)
 	}
 }
 

@@ -69,9 +69,7 @@ func (b *books) recall(k key) (*saved, int32) {
 		err = json.Unmarshal([]byte(gjson.GetBytes(line, "saved."+strconv.Itoa(int(b.places[next].nth))).Raw), &s)
 	}
 	if err != nil {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		_ = b.fail(err) // which keeps the input from being paid for again
+		b.check(err) // which keeps the input from being paid for again
 		return nil, 0
 	}
 	return &s, int32(gjson.GetBytes(line, "request").Int())

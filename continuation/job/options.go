@@ -30,6 +30,7 @@ type Options struct {
 	// For [Collect] it is how many requests in a row may bring a partition nothing new, and zero means 3.
 	MaxTries int
 	// Budget caps the cost, that of earlier runs in the Journal included. Nil means that of the Request or the Loop.
+	// Each request reserves its worst case, so under a cap Request.MaxOutputTokens is 16,000 at most by default.
 	Budget *cost.Budget
 
 	// Journal is the path of a file that records the job as it goes, and from which another run goes on.

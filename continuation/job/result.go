@@ -73,6 +73,7 @@ type Receipt struct {
 	// Inputs is how many outputs it asked for. It is 0 for a request for an outline or for partitions.
 	Inputs int `json:"inputs"`
 	// Attempts counts what was sent to the server, and ResponseID names the last reply.
+	// A section that goes on from an earlier request counts only its new attempts.
 	Attempts   int        `json:"attempts"`
 	ResponseID string     `json:"response_id,omitempty"`
 	Usage      cost.Usage `json:"usage"`

@@ -69,10 +69,7 @@ func namesOf(cells []string) ([]string, error) {
 		cells = cells[:len(cells)-1]
 	}
 	for i := range cells {
-		switch cells[i] = strings.TrimSpace(cells[i]); {
-		case strings.Contains(cells[i], "\r"):
-			return nil, errors.New("the lines end in CR alone: save the file with LF or CRLF")
-		case cells[i] != "" && slices.Contains(cells[:i], cells[i]):
+		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" && slices.Contains(cells[:i], cells[i]) {
 			return nil, fmt.Errorf("the header has two columns named %.80q", cells[i])
 		}
 	}

@@ -21,11 +21,12 @@ const headSize = 64 << 10
 
 // An input is read twice, first to check it and then to send it, so that a file need not fit into memory.
 type input struct {
-	name  string
-	data  io.ReadSeeker
-	close func()
-	count int
-	err   error // of the latest reading
+	name    string
+	data    io.ReadSeeker
+	close   func()
+	count   int
+	oneList bool  // the file is one JSON array
+	err     error // of the latest reading
 }
 
 // openInput reads the file through, and fails at its first bad line.
@@ -38,8 +39,9 @@ func openInput(ctx context.Context, path string, stdin io.Reader) (in *input, er
 		err = in.open(ctx)
 	}
 	if err == nil {
-		for range in.all {
+		for value := range in.all {
 			in.count++
+			in.oneList = in.count == 1 && value[0] == '['
 		}
 		err = in.err
 	}
@@ -84,6 +86,9 @@ func (in *input) all(yield func(json.RawMessage) bool) {
 	if err == nil {
 		text := bufio.NewReaderSize(textfile.NewReader(in.data), headSize)
 		head, _ := text.Peek(headSize) // any error comes again when the text is read
+		if end := bytes.IndexAny(head, "\r\n"); end >= 0 && head[end] == '\r' && !bytes.HasPrefix(head[end:], []byte("\r\n")) {
+			head, text = bytes.ReplaceAll(head, []byte("\r"), []byte("\n")), bufio.NewReader(crLines{text})
+		}
 		if isCSV(in.name, head) {
 			err = readCSV(text, head, yield)
 		} else {
@@ -93,6 +98,14 @@ func (in *input) all(yield func(json.RawMessage) bool) {
 	if err != nil {
 		in.err = fmt.Errorf("%s: %w", in.name, err)
 	}
+}
+
+// crLines reads a file whose lines end in CR alone, as Excel's "CSV (Macintosh)" does.
+type crLines struct{ io.Reader }
+
+func (r crLines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n"))), err
 }
 
 // isCSV goes by the file's extension, or else by whether its first line looks like JSON.

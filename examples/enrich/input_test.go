@@ -37,6 +37,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no extension":     plain,
 		"no last end.CSV":  strings.TrimSpace(plain),
 		"crlf.csv":         strings.ReplaceAll(plain, "\n", "\r\n"),
+		"cr.csv":           strings.ReplaceAll(plain, "\n", "\r"),
 		"mark.csv":         "\ufeff" + plain,
 		"utf-16.txt":       utf16(plain),
 		"semicolons.csv":   semicolons,
@@ -78,7 +79,6 @@ func TestABadLineIsNamed(t *testing.T) {
 		{"in.csv", "a,b,a\n1,2,3\n", `line 1: the header has two columns named "a"`},
 		{"in.csv", "a,,b\n1,2,3\n", "line 2: column 2"},
 		{"in.csv", "Products,\na,b\n1,2\n", "line 2: the row has 2 fields, but the header, which is the first row, has 1"},
-		{"in.csv", "a,b\r1,2\r", "CR alone"},
 	} {
 		_, err := inputsOf(t, c.name, c.content)
 		assert.ErrorContains(t, err, c.want)

@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -85,12 +86,19 @@ func (p *program) enrich(ctx context.Context) (*job.Result, error) {
 		return nil, fmt.Errorf("-input: %s holds no inputs", in.name)
 	}
 
+	if in.oneList {
+		p.log.Warn("The whole array is one input. To have an output for each element, put each on a line of its own")
+	}
+
 	p.options.OnProgress = p.showProgress()
 	defer p.progress.Stop()
 	results := job.MapSeq[json.RawMessage, json.RawMessage](ctx, loop, in.all, p.options)
 	written := p.write(results.All())
 	res, err := results.Result()
-	return res, errors.Join(err, in.err, written)
+	if cause := cmp.Or(written, in.err); cause != nil && err != nil {
+		err = fmt.Errorf("%w; %w", cause, err)
+	}
+	return res, cmp.Or(err, written, in.err)
 }
 
 // prepare checks the files, and reads the schema.

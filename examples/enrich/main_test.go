@@ -139,6 +139,13 @@ func TestMistakesSendNothing(t *testing.T) {
 	assert.Equal(t, "1\n", read(t, in))
 }
 
+func TestAnArrayIsOneInput(t *testing.T) {
+	serve(t, nil)
+	_, stdout, stderr := enrich(t, "[1, 2]\n", "-input", "-")
+	assert.JSONEq(t, `{"input":[1,2],"output":"[1,2]"}`, stdout)
+	assert.Contains(t, stderr, "The whole array is one input")
+}
+
 type closedPipe struct{}
 
 func (closedPipe) Write([]byte) (int, error) { return 0, errors.New("broken pipe") }

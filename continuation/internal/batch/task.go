@@ -18,8 +18,13 @@ import (
 	"github.com/unabridged-go/unabridged/internal/schema"
 )
 
-// defaultAttempts replaces the Loop's default, since nobody is there to resume one long item or section.
-const defaultAttempts = 40
+const (
+	// defaultAttempts replaces the Loop's default, since nobody is there to resume one long item or section.
+	defaultAttempts = 40
+	// budgetTokens caps a reply under a budget, if the request does not. Each worker would otherwise reserve
+	// the model's whole limit, and few would run at a time.
+	budgetTokens = 16_000
+)
 
 // Task is what all generations of a job share. It is safe for concurrent use.
 type Task struct {
@@ -46,7 +51,15 @@ func NewTask(loop *continuation.Loop, req continuation.Request, replySchema json
 	if err = cmp.Or(err, unsuited(&req)); err != nil {
 		return nil, BadRequest(err)
 	}
+	uncapped := req.MaxOutputTokens == 0 && gjson.GetBytes(t.params, "max_output_tokens").Int() == 0
+	if uncapped && (req.Budget != nil || req.MaxCost > 0) && loop.Options().Prices.MaxOutputTokens(t.model()) > budgetTokens {
+		t.request.MaxOutputTokens = budgetTokens
+	}
 	return t, nil
+}
+
+func (t *Task) model() string {
+	return cmp.Or(t.request.Model, gjson.GetBytes(t.params, "model").Str)
 }
 
 // BadRequest returns err as the Loop gives a mistake in its arguments.
@@ -113,7 +126,7 @@ func (t *Task) Request(text string) continuation.Request {
 func (t *Task) Identity() []byte {
 	given := gjson.ParseBytes(t.params).Get
 	identity, _ := json.Marshal([]string{
-		cmp.Or(t.request.Model, given("model").Str), cmp.Or(t.request.Instructions, given("instructions").Str), t.prompt,
+		t.model(), cmp.Or(t.request.Instructions, given("instructions").Str), t.prompt,
 		given("[input,prompt,previous_response_id,tools.#.[type,name]]").Raw, gjson.GetBytes(t.request.Schema, "@ugly").Raw,
 	})
 	return identity
