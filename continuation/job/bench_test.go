@@ -57,7 +57,10 @@ func BenchmarkMap(b *testing.B) {
 
 func mapMany(b *testing.B, loop *continuation.Loop, n int, opts job.Options) (peak uint64) {
 	results := job.MapSeq[product, listing](b.Context(), loop, func(yield func(product) bool) {
-		for i := 0; i < n && yield(product{i, fmt.Sprint("thing ", i)}); i++ {
+		for i := range n {
+			if !yield(product{i, fmt.Sprint("thing ", i)}) {
+				return
+			}
 		}
 	}, opts)
 	for item := range results.All() {

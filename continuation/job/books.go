@@ -36,8 +36,14 @@ func (b *books) number(inputs int) int32 {
 	return int32(len(b.receipts))
 }
 
+func (b *books) inputs(number int32) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.receipts[number-1].Inputs
+}
+
 // watch makes req enter each of its attempts, before it is sent and when it has ended.
-func (b *books) watch(number int32, inputs int, req *continuation.Request) {
+func (b *books) watch(number int32, req *continuation.Request) {
 	onRequest, onAttempt := req.OnRequest, req.OnAttempt
 	var sent bool
 	req.OnRequest = func(a continuation.Attempt) error {
@@ -47,7 +53,7 @@ func (b *books) watch(number int32, inputs int, req *continuation.Request) {
 			}
 		}
 		sent = true
-		return b.write(entry{Request: number, Sent: &sending{Inputs: inputs, Reserved: a.Charged}})
+		return b.write(entry{Request: number, Inputs: b.inputs(number), Sent: &a.Charged})
 	}
 	req.OnAttempt = func(a continuation.Attempt) {
 		if sent { // not an attempt of an earlier run, which a section's draft may bring up
@@ -62,7 +68,7 @@ func (b *books) watch(number int32, inputs int, req *continuation.Request) {
 
 // end closes a request, and saves its outputs.
 func (b *books) end(number int32, failure string, outputs []saved) {
-	b.note(entry{Request: number, Ended: true, Error: failure, Saved: outputs})
+	b.note(entry{Request: number, Inputs: b.inputs(number), Ended: true, Error: failure, Saved: outputs})
 	// A loss of power must not take hours of outputs with it. One worker's wait for the disk serves all.
 	if b.file != nil && b.syncing.TryLock() {
 		defer b.syncing.Unlock()
@@ -106,7 +112,7 @@ func (b *books) apply(e *entry) {
 		if b.underWay == nil {
 			b.underWay = map[int32]cost.Amount{}
 		}
-		b.underWay[e.Request], b.receipts[e.Request-1].Inputs = e.Sent.Reserved, e.Sent.Inputs
+		b.underWay[e.Request] = *e.Sent
 	case e.Paid != nil:
 		b.pay(e.Request, e.Paid)
 	case e.Ended:

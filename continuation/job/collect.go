@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -82,7 +81,7 @@ func (c *collector[T]) check(schema json.RawMessage, partitions []string) error 
 	switch {
 	case c.wanted < 0:
 		return batch.BadRequest(fmt.Errorf("the number of records is %d, and must not be negative", c.wanted))
-	case slices.ContainsFunc(partitions, func(name string) bool { return strings.TrimSpace(name) == "" }):
+	case slices.ContainsFunc(partitions, blank):
 		return batch.BadRequest(errors.New("one of Options.Partitions is blank"))
 	case c.member != "" && members.Exists() && !members.Get(gjson.Escape(c.member)).Exists():
 		return batch.BadRequest(fmt.Errorf("Request.Key is %q, which is none of a record's members %s", c.member, members.Get("@keys").Raw))
@@ -98,12 +97,12 @@ func (c *collector[T]) collect(yield func(Item[string, T]) bool) {
 		return
 	}
 	if !stayed {
-		c.abort(errLeft)
+		c.abort(batch.NewFault(ErrStopped, errLeft))
 	}
 	count := fmt.Errorf("%w: %d of %d", continuation.ErrTooFewRecords, got, c.wanted)
 	fault := batch.NewFault(ErrMissing, count)
 	if cause := cmp.Or(c.queue.Stop, c.trouble); cause != nil {
-		fault = batch.NewFault(cause.Failure, fmt.Errorf("%w: %w", count, cause))
+		fault = cause.Recast(cause.Failure, count)
 	}
 	err := c.enter(0, fault)
 	if c.tally.Inputs, c.tally.Failures = max(c.wanted, 0), max(c.wanted-got, 0); stayed {
@@ -142,7 +141,7 @@ func (c *collector[T]) plan(known map[string]*partition) {
 		}
 	}
 	for _, name := range names {
-		if p := cmp.Or(known[name], &partition{name: name}); strings.TrimSpace(name) != "" && !slices.Contains(c.turns, p) {
+		if p := cmp.Or(known[name], &partition{name: name}); !slices.Contains(c.turns, p) {
 			known[name], c.turns = p, append(c.turns, p)
 		}
 	}
@@ -151,7 +150,6 @@ func (c *collector[T]) plan(known map[string]*partition) {
 // drive reports whether the reader stayed to the end. Requests under way are waited for, so that the bill is exact.
 func (c *collector[T]) drive(yield func(Item[string, T]) bool) bool {
 	for open := len(c.opts.Partitions) == 0; ; {
-		c.settle(false)
 		lacking := c.wanted - len(c.seen) - c.asked
 		switch {
 		case c.idle() && lacking > 0 && len(c.turns) > 0 && len(c.ready)/windowRounds/batch.MaxSize < c.opts.Workers:
@@ -163,6 +161,7 @@ func (c *collector[T]) drive(yield func(Item[string, T]) bool) bool {
 			if !yield(Item[string, T]{Index: len(c.ledger) - 1, Input: f.Partition, Output: f.value}) {
 				return false
 			}
+			c.settle(false)
 		case c.running > 0:
 			c.settle(true)
 		case open:
@@ -182,7 +181,7 @@ func (c *collector[T]) dispatch(lacking int) {
 	size = min(size, c.queue.Next())
 	c.turns, c.asked = c.turns[1:], c.asked+size
 	number, req := c.books.number(size), c.task.Request(p.message(size, c.member))
-	c.books.watch(number, size, &req)
+	c.books.watch(number, &req)
 
 	c.start(func() func() {
 		reply := c.task.List(c.ctx, req, size)

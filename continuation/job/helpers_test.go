@@ -3,6 +3,7 @@ package job_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -178,6 +179,9 @@ func drain[In, Out any](t testing.TB, s *job.Stream[In, Out], right func(job.Ite
 		if o.failed[i] != nil {
 			require.ErrorIs(t, o.failed[i], entry.Failure)
 			require.ErrorIs(t, o.err, entry.Failure)
+			for other := job.ErrMissing; other <= job.ErrStopped; other++ {
+				require.Equal(t, other == entry.Failure, errors.Is(o.failed[i], other))
+			}
 		} else {
 			require.Zero(t, entry.Failure)
 			require.True(t, entry.Request > 0 && int(entry.Request) <= len(o.Requests))

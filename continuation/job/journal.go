@@ -20,13 +20,15 @@ const journalVersion = 1
 // An entry is a line of a job's journal. A run begins with a header. Each attempt of a request is entered when
 // it is sent and when it is paid for, and the request's outputs when it has ended.
 type entry struct {
-	Job     *header  `json:"job,omitempty"`
-	Request int32    `json:"request,omitempty"`
-	Sent    *sending `json:"sent,omitempty"`
-	Paid    *payment `json:"paid,omitempty"`
-	Ended   bool     `json:"ended,omitempty"`
-	Error   string   `json:"error,omitempty"`
-	Saved   []saved  `json:"saved,omitempty"`
+	Job     *header `json:"job,omitempty"`
+	Request int32   `json:"request,omitempty"`
+	Inputs  int     `json:"inputs,omitempty"`
+	// Sent is the attempt's reservation, which is zero under no cap.
+	Sent  *cost.Amount `json:"sent,omitempty"`
+	Paid  *payment     `json:"paid,omitempty"`
+	Ended bool         `json:"ended,omitempty"`
+	Error string       `json:"error,omitempty"`
+	Saved []saved      `json:"saved,omitempty"`
 	// Draft names the generation of a section, and Step is an entry of that. Without a Step, the draft is dropped.
 	Draft key             `json:"draft,omitzero"`
 	Step  json.RawMessage `json:"step,omitempty"`
@@ -37,11 +39,6 @@ type header struct {
 	Kind    string `json:"kind"`
 	Task    key    `json:"task"`
 	Budget  string `json:"budget,omitempty"`
-}
-
-type sending struct {
-	Inputs   int         `json:"inputs"`
-	Reserved cost.Amount `json:"reserved,omitzero"`
 }
 
 type payment struct {
@@ -142,6 +139,7 @@ func (l *loader) read(at journal.Position, line []byte) error {
 	for len(l.receipts) < int(e.Request) {
 		l.receipts = append(l.receipts, Receipt{})
 	}
+	l.receipts[e.Request-1].Inputs = max(l.receipts[e.Request-1].Inputs, e.Inputs)
 	l.apply(&e)
 	if l.run.Kind == l.now.Kind && l.run.Task == l.now.Task {
 		l.resumes = true

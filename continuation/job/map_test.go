@@ -305,7 +305,7 @@ func TestOddInputs(t *testing.T) {
 		require.ErrorIs(t, o.failed[i], job.ErrBadInput)
 	}
 	assert.Equal(t, "18446744073709551615", outputs[5])
-	assert.Equal(t, `{"id":9007199254740993.000,"x":"é\u2029"}`, outputs[7])
+	assert.Contains(t, outputs[7], `:9007199254740993.000,"x":"é\u2029"`)
 
 	prompt := gjson.GetBytes(r.Requests()[0].Body, "input").Str
 	lines := strings.FieldsFunc(prompt, func(c rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", c) })

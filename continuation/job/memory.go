@@ -16,23 +16,29 @@ import (
 // A memory is what earlier runs left for this task. It belongs to the reader's goroutine.
 type memory struct {
 	// places says where each saved outcome stands in the journal. The outputs themselves stay on the disk.
-	places []place
-	drafts map[key]*draft
+	places  []place
+	entries []journal.Position
+	drafts  map[key]*draft
 }
 
 type place struct {
 	key        key
-	at         journal.Position
-	index, nth int32 // of the input, and in the entry
-	taken      int32 // in a key's first place: how many of its places were recalled
-	rank       int8  // outputs go before failures, which a later try may have mended
+	entry, nth uint32
+	order      uint32 // the input's index, and failedBit
+	taken      uint32 // in a key's first place: how many of its places were recalled
 }
 
+// failedBit sorts failures after outputs, since a later try may have mended them.
+const failedBit = 1 << 31
+
 func (m *memory) remember(at journal.Position, e *entry) {
+	if len(e.Saved) > 0 {
+		m.entries = append(m.entries, at)
+	}
 	for nth, s := range e.Saved {
-		p := place{key: s.Key, at: at, index: int32(s.Index), nth: int32(nth)}
+		p := place{key: s.Key, entry: uint32(len(m.entries) - 1), nth: uint32(nth), order: uint32(s.Index)}
 		if s.Fault != nil {
-			p.rank = 1
+			p.order |= failedBit
 		}
 		m.places = append(m.places, p)
 	}
@@ -46,8 +52,8 @@ func (m *memory) remember(at journal.Position, e *entry) {
 }
 
 func (m *memory) sort() {
-	slices.SortStableFunc(m.places, func(a, b place) int {
-		return cmp.Or(bytes.Compare(a.key[:], b.key[:]), cmp.Compare(a.rank, b.rank), cmp.Compare(a.index, b.index))
+	slices.SortFunc(m.places, func(a, b place) int {
+		return cmp.Or(bytes.Compare(a.key[:], b.key[:]), cmp.Compare(a.order, b.order), cmp.Compare(a.entry, b.entry), cmp.Compare(a.nth, b.nth))
 	})
 }
 
@@ -64,7 +70,7 @@ func (b *books) recall(k key) (*saved, int32) {
 	}
 	b.places[first].taken++
 	var s saved
-	line, err := b.file.At(b.places[next].at)
+	line, err := b.file.At(b.entries[b.places[next].entry])
 	if err == nil {
 		err = json.Unmarshal([]byte(gjson.GetBytes(line, "saved."+strconv.Itoa(int(b.places[next].nth))).Raw), &s)
 	}

@@ -44,7 +44,7 @@ func inOrder[In, Out any](r *run, s *Stream[In, Out], inputs iter.Seq[In], count
 	if o.drive(yield) || len(o.window) == 0 && (!o.more || len(r.ledger) == count) {
 		return
 	}
-	r.abort(errLeft)
+	r.abort(batch.NewFault(ErrStopped, errLeft))
 	for range max(len(o.window), count-len(r.ledger)) {
 		_ = r.enter(0, r.queue.Stop)
 	}
@@ -136,7 +136,7 @@ func (o *ordered[In, Out]) dispatch(flush bool) bool {
 		slots[i] = o.window[ask.Index-len(o.ledger)]
 		b.Inputs = append(b.Inputs, slots[i].line)
 	}
-	b.Adjust = func(req *continuation.Request) { o.books.watch(number, len(asks), req) }
+	b.Adjust = func(req *continuation.Request) { o.books.watch(number, req) }
 	b.Accept = func(i int, output []byte) (err error) {
 		slots[i].Output, err = o.stream.accept(slots[i].Input, output)
 		return err

@@ -5,10 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/continuation/internal/batch"
+	"github.com/unabridged-go/unabridged/format"
 )
 
 // The kinds of job, as an Observer and the journal name them.
@@ -76,7 +79,7 @@ func perform(ctx context.Context, loop *continuation.Loop, opts Options, p plan,
 		p.err = r.open(p)
 	}
 	if p.err != nil {
-		r.abort(p.err)
+		r.abort(batch.NewFault(ErrStopped, p.err))
 	}
 	work(r)
 	return res, err
@@ -100,8 +103,7 @@ func (r *run) open(p plan) (err error) {
 }
 
 // abort stops the job, and makes it fail.
-func (r *run) abort(err error) {
-	stop := batch.NewFault(ErrStopped, err)
+func (r *run) abort(stop *batch.Fault) {
 	r.queue.Stop, r.broken = cmp.Or(r.queue.Stop, stop), cmp.Or(r.broken, error(stop))
 }
 
@@ -186,23 +188,28 @@ func (r *run) close() (*Result, error) {
 }
 
 // askList asks for a list that the job is planned from, unless the journal has it under that name.
-func (r *run) askList(name, question string) ([]string, *batch.Fault) {
-	var list []string
+func (r *run) askList(name, question string) (list []string, fault *batch.Fault) {
 	key := digest([]byte(name))
 	if saved, _ := r.books.recall(key); saved != nil && json.Unmarshal(saved.Output, &list) == nil {
 		return list, nil
 	}
-	number := r.books.number(0)
-	req := r.task.Request(question)
-	req.Schema, req.Format = nil, ""
-	r.books.watch(number, 0, &req)
-	list, res, err := continuation.JSON[[]string](r.ctx, r.loop, req)
-	report := batch.NewReport(0, res, err)
-	if err != nil {
-		r.books.end(number, err.Error(), nil)
-		return nil, cmp.Or(report.Err, batch.NewFault(ErrInvalid, err))
+	for range r.queue.Tries {
+		number, req := r.books.number(0), r.task.Request(question)
+		req.Schema, req.Format = nil, format.Auto
+		r.books.watch(number, &req)
+		list, res, err := continuation.JSON[[]string](r.ctx, r.loop, req)
+		if list = slices.DeleteFunc(list, blank); len(list) > 0 {
+			output, _ := batch.Encode(list) // strings always encode
+			r.books.end(number, "", []saved{{Key: key, Output: output}})
+			return list, nil
+		}
+		report := batch.NewReport(0, res, err)
+		fault = cmp.Or(report.Err, batch.NewFault(ErrInvalid, cmp.Or(err, errors.New("the list is empty"))))
+		if r.books.end(number, fault.Cause.Message, nil); report.Ending == batch.Hopeless || report.Ending == batch.Fatal {
+			break
+		}
 	}
-	output, _ := batch.Encode(list) // strings always encode
-	r.books.end(number, "", []saved{{Key: key, Output: output}})
-	return list, nil
+	return nil, fault
 }
+
+func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -8,13 +8,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/continuation/internal/batch"
 	"github.com/unabridged-go/unabridged/format"
-	"github.com/unabridged-go/unabridged/internal/fence"
-	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
 // Sections writes one Markdown document, its sections side by side. The Request's prompt describes the whole.
@@ -24,14 +21,15 @@ import (
 // An item's Input is the entry and its Output the section, which ends in a line end. [Result.Text] is all
 // outputs, with a blank line between them. Each section sees the outline, but not the others' text. It is continued
 // when it is cut, and asked for again unless it begins with its own title as a heading and holds no other section.
+// A one-line remark before that heading, and a code fence around the section, are left out and logged.
 func Sections(ctx context.Context, loop *continuation.Loop, outline []string, opts Options) *Stream[string, string] {
 	s := &Stream[string, string]{}
 	s.run = func(yield func(Item[string, string]) bool) (*Result, error) {
 		p := plan{kind: kindSections}
 		if req := opts.Request; req.Schema != nil || req.Format != format.Auto && req.Format != format.Markdown {
 			p.err = batch.BadRequest(errors.New("sections are Markdown: leave out Request.Schema and Request.Format"))
-		} else if i := slices.IndexFunc(outline, untitled); i >= 0 {
-			p.err = batch.BadRequest(fmt.Errorf("the outline's entry at index %d has no title", i))
+		} else if i := slices.IndexFunc(outline, blank); i >= 0 {
+			p.err = batch.BadRequest(fmt.Errorf("the outline's entry at index %d is blank", i))
 		}
 		opts.Batch, opts.Request.Format = 1, format.Markdown
 		var text string
@@ -56,11 +54,9 @@ Each item is one section: its title, then a line end, then a sentence on what it
 // write returns the document.
 func (b *book) write(s *Stream[string, string], yield func(Item[string, string]) bool) string {
 	if len(b.outline) == 0 && !b.stopped() {
-		list, fault := b.askList("outline", outlineQuestion)
-		if b.outline = slices.DeleteFunc(list, untitled); fault != nil {
-			b.abort(fmt.Errorf("asking for an outline: %w", fault))
-		} else if len(b.outline) == 0 {
-			b.abort(errors.New("the model's outline is empty"))
+		var fault *batch.Fault
+		if b.outline, fault = b.askList("outline", outlineQuestion); fault != nil {
+			b.abort(fault.Recast(ErrStopped, errors.New("asking for an outline")))
 		}
 	}
 	if len(b.outline) == 0 { // so that a reader of the items alone learns of it
@@ -87,6 +83,11 @@ func (b *book) write(s *Stream[string, string], yield func(Item[string, string])
 	return text.String()
 }
 
+// deadEnds are the failures after which a section starts afresh, since going on would end the same way.
+var deadEnds = []error{
+	ErrInvalid, ErrRefused, continuation.ErrNoProgress, continuation.ErrDoubtful, continuation.ErrCorrupt, continuation.ErrBadCheckpoint,
+}
+
 func (b *book) sender(number int32, one batch.Batch) func() batch.Reply {
 	index := one.Asks[0].Index
 	message := b.shared + fmt.Sprintf("\nWrite section %d, in full, and no other. Begin with its title as a heading, in the form \"## Title\", "+
@@ -105,80 +106,25 @@ func (b *book) sender(number int32, one batch.Batch) func() batch.Reply {
 
 	return func() batch.Reply {
 		res, err := b.loop.Generate(b.ctx, req)
-		text := strings.TrimRightFunc(strings.TrimLeft(res.Text, "\r\n"), unicode.IsSpace)
-		if text != "" {
-			text += "\n"
+		text, before, after := unwrap(res.Text)
+		if before != "" {
+			b.loop.Options().Logger.InfoContext(b.ctx, "Text around a section is left out", "index", index, "before", before, "after", after)
 		}
 		report, output := batch.NewReport(1, res, err), json.RawMessage(batch.Quote(text))
 		fault := report.Err
 		if fault == nil {
-			if err = cmp.Or(err, b.checkSection(index, text)); err == nil {
+			if err = cmp.Or(err, checkSection(b.outline, index, text)); err == nil {
 				err = one.Accept(0, output)
 			}
 			if err != nil {
 				fault, text = batch.NewFault(ErrInvalid, err), ""
 			}
 		}
-		if fault != nil && (fault.Failure != ErrFailed && fault.Failure != ErrStopped || errors.Is(err, continuation.ErrCorrupt)) {
-			d.steps = nil // going on from it would end the same way
+		if fault != nil && slices.ContainsFunc(deadEnds, func(kind error) bool { return errors.Is(fault, kind) }) {
+			d.steps = nil
 			b.books.note(entry{Request: number, Draft: name})
 		}
 		b.partial[index], report.Faults = text, []*batch.Fault{fault}
 		return batch.Reply{Report: report, Outputs: []json.RawMessage{output}}
 	}
-}
-
-// checkSection makes sure that a text is the section that was asked for, that one only, and more than its heading.
-func (b *book) checkSection(index int, text string) error {
-	first, rest, _ := strings.Cut(text, "\n")
-	level, heading := scan.Heading([]byte(first))
-	if own := title(b.outline[index]); level == 0 || !sameTitle(string(heading), own) {
-		return fmt.Errorf("it must begin with the heading %.100q, not with %.60q", "## "+own, first)
-	}
-	if strings.TrimSpace(rest) == "" {
-		return errors.New("it has nothing but its heading")
-	}
-	var open fence.Fence
-	for line := range strings.Lines(rest) {
-		f, isFence := fence.Parse(line)
-		depth, heading := scan.Heading([]byte(line))
-		switch {
-		case open.Len > 0:
-			if isFence && f.Closes(open) {
-				open = fence.Fence{}
-			}
-		case isFence:
-			open = f
-		case depth > 0 && depth <= max(level, len("##")) &&
-			slices.ContainsFunc(b.outline, func(entry string) bool { return sameTitle(string(heading), title(entry)) }):
-			return fmt.Errorf("it goes on into the section %.100q", heading)
-		}
-	}
-	if open.Len > 0 {
-		return errors.New("it ends inside a code block")
-	}
-	return nil
-}
-
-// title returns the first line of an outline's entry, without the marks of a heading.
-func title(entry string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(entry), "\n")
-	if level, heading := scan.Heading([]byte(line)); level > 0 {
-		return string(heading)
-	}
-	return strings.TrimSpace(line)
-}
-
-func untitled(entry string) bool { return title(entry) == "" }
-
-// sameTitle compares a heading with a title by their letters and digits. The heading may have a number in front.
-func sameTitle(heading, title string) bool {
-	words := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
-	}
-	have, want := words(heading), words(title)
-	if len(have) == len(want)+1 && strings.Trim(have[0], "0123456789") == "" {
-		have = have[1:]
-	}
-	return slices.Equal(have, want)
 }

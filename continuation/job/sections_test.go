@@ -15,26 +15,26 @@ import (
 )
 
 func TestEachSectionSeesTheOutlineThatWasAskedFor(t *testing.T) {
-	r := newRig(t, sim.Options{Answer: author}, nil)
+	r := newRig(t, sim.Options{Answer: author, Script: at(sim.ServerError, 1)}, nil)
 	o := writeAll(t.Context(), t, r.loop, nil, options())
 	require.NoError(t, o.err)
 	assert.Equal(t, sectionText("Part0")+"\n"+sectionText("Part1"), o.Text)
 	assert.Equal(t, r.Billed(), o.Usage)
-	for _, request := range r.Requests()[1:] {
+	for _, request := range r.Requests()[2:] {
 		assert.Contains(t, gjson.GetBytes(request.Body, "input").Str, `1. "Part0\nHow it began."`+"\n"+`2. "Part1\nHow it ended."`)
 	}
 }
 
 func TestWithNoOutlineThereIsOneFailure(t *testing.T) {
 	for want, server := range map[string]sim.Options{
-		"outline is empty":  {Answer: func(sim.Prompt) string { return reply() }},
+		"list is empty":     {Answer: func(sim.Prompt) string { return reply() }},
 		"the model refused": {Answer: author, Script: from(sim.Refusal, 1)},
 	} {
 		o := writeAll(t.Context(), t, newRig(t, server, nil).loop, nil, options())
 		require.ErrorContains(t, o.failed[0], want)
 	}
 	o := writeAll(t.Context(), t, newRig(t, sim.Options{Answer: author}, nil).loop, []string{"One", "\n"}, options())
-	require.ErrorContains(t, o.err, "index 1 has no title")
+	require.ErrorContains(t, o.err, "index 1 is blank")
 	assert.Equal(t, 2, o.Failures)
 }
 
@@ -44,6 +44,8 @@ func TestATextThatIsNotItsSectionIsAskedForAgain(t *testing.T) {
 		"not with":                       "# The book\n\n" + sectionText("Part1"),
 		"goes on into the section":       sectionText("Part1") + "\n" + sectionText("Part2"),
 		`the section \"Part1\"`:          sectionText("Part1") + "\n" + sectionText("Part1"),
+		"inside a code block":            "```\n## Part1\n\n```go\ncode\n```\nThe wrapper is never closed.\n",
+		`not with \"An opening`:          "An opening\nof two lines.\n\n" + sectionText("Part1"),
 		"nothing but its heading":        "## Part1\n",
 	} {
 		for _, always := range []bool{false, true} {
@@ -63,6 +65,15 @@ func TestATextThatIsNotItsSectionIsAskedForAgain(t *testing.T) {
 			assert.Len(t, r.Requests(), 2+5, why)
 			assert.Equal(t, sectionText("Part0")+"\n"+sectionText("Part2"), o.Text, why)
 		}
+	}
+}
+
+func TestRemarksAndFencesAroundASectionAreLeftOut(t *testing.T) {
+	for _, around := range [][2]string{
+		{"Sure! Here is the section:\n\n", ""}, {"Here:\n```markdown\n", "```\nEnjoy!"}, {"<think>A heading first.</think>\n", ""},
+	} {
+		r := newRig(t, sim.Options{Answer: func(p sim.Prompt) string { return around[0] + author(p) + around[1] }}, nil)
+		assert.NoError(t, writeAll(t.Context(), t, r.loop, titles(1), options()).err, around[0])
 	}
 }
 

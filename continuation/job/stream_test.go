@@ -60,7 +60,8 @@ func TestAnInputThatIsAskedAgainIsNotLeftWaitingForAFullBatch(t *testing.T) {
 	}}
 	// After the first, no input can be sent.
 	inputs := func(yield func(any) bool) {
-		for more := yield(product{}); more; more = yield(make(chan int)) {
+		for more := yield(product{}); more; {
+			more = yield(make(chan int))
 		}
 	}
 	for item := range job.MapSeq[any, listing](t.Context(), newRig(t, sim.Options{Answer: m.answer}, nil).loop, inputs, options()).All() {

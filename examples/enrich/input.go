@@ -123,7 +123,9 @@ func isCSV(name string, head []byte) bool {
 func readLines(text *bufio.Reader, yield func(json.RawMessage) bool) error {
 	for number := 1; ; number++ {
 		line, err := text.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && len(line) == 0 {
+			return nil
+		} else if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		// Files that were joined have a byte-order mark in the middle.
@@ -138,9 +140,6 @@ func readLines(text *bufio.Reader, yield func(json.RawMessage) bool) error {
 			if !yield(value) {
 				return nil
 			}
-		}
-		if err != nil {
-			return nil
 		}
 	}
 }

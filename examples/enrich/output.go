@@ -109,7 +109,7 @@ func bar(now job.Progress) string {
 	if now.Failed > 0 {
 		line += fmt.Sprintf(", %d failed", now.Failed)
 	}
-	if line += ", " + now.Cost.String(); now.Left > 0 {
+	if line += ", " + now.Cost.String(); now.Left >= time.Second {
 		line += fmt.Sprintf(", %v left", now.Left.Round(time.Second))
 	}
 	return line

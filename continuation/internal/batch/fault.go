@@ -76,3 +76,11 @@ func (f *Fault) Unwrap() []error {
 	}
 	return []error{f.Failure}
 }
+
+// Recast returns the same cause as another Failure, with the circumstance in front. A Fault matches one Failure only.
+func (f *Fault) Recast(to Failure, circumstance error) *Fault {
+	if wrapped := f.Unwrap(); len(wrapped) > 1 {
+		return NewFault(to, fmt.Errorf("%w: %w", circumstance, wrapped[1]))
+	}
+	return NewFault(to, circumstance)
+}

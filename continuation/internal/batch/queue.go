@@ -90,7 +90,7 @@ func (q *Queue) Settle(asks []Ask, r Report) (ended []End) {
 		switch {
 		case fault == nil, ask.Tries >= q.Tries, alone && r.Ending == Hopeless:
 			ended = append(ended, End{ask.Index, fault})
-			q.Count(fault)
+			q.count(fault)
 		case ask.Tries > 0 && ask.Tries == q.Tries-1: // so that no input fails for another's sake
 			q.Groups = append(q.Groups, []Ask{ask})
 		default:
@@ -101,14 +101,14 @@ func (q *Queue) Settle(asks []Ask, r Report) (ended []End) {
 	return ended
 }
 
-// Count notes an outcome, which is nil for an output, and stops the Queue if requests keep failing.
-func (q *Queue) Count(fault *Fault) {
+// count notes an outcome, which is nil for an output, and stops the Queue if requests keep failing.
+func (q *Queue) count(fault *Fault) {
 	switch {
 	case fault == nil:
 		q.Failed = 0
 	case fault.Failure == Failed:
 		if q.Failed++; q.Failed >= maxFailed && q.Stop == nil {
-			q.Stop = NewFault(Stopped, fmt.Errorf("%d inputs in a row failed alone: %w", q.Failed, fault))
+			q.Stop = fault.Recast(Stopped, fmt.Errorf("the requests for %d inputs in a row failed", q.Failed))
 		}
 	}
 }

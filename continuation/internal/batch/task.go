@@ -77,7 +77,7 @@ func unsuited(req *continuation.Request) error {
 		{"ExtractJSON", req.ExtractJSON}, {"Resume", req.Resume != nil}, {"OnCheckpoint", req.OnCheckpoint != nil},
 	} {
 		if field.set {
-			return fmt.Errorf("Request.%s does not apply to this job", field.name)
+			return fmt.Errorf("this job takes no Request.%s", field.name)
 		}
 	}
 	return nil
