@@ -8,6 +8,9 @@ import (
 	"github.com/unabridged-go/unabridged/cost"
 )
 
+// formerModel is the default of an earlier release. The command that made a checkpoint with it must still open that.
+const formerModel = "gpt-5-mini"
+
 // openCheckpoint has the request keep a journal, and go on from what is in it.
 // The function that it returns closes the journal once the call has ended.
 func (j *job) openCheckpoint() (closeAfter func(*continuation.Result, error), err error) {

@@ -21,11 +21,12 @@ Exit status: 0 whole, 3 partial or doubtful, 1 nothing to give, 2 wrong usage.`
 
 // config is the command line.
 type config struct {
-	service service.Flags
-	request continuation.Request
-	stream  bool
-	lines   bool // the format is JSON Lines
-	paths   struct {
+	service    service.Flags
+	request    continuation.Request
+	stream     bool
+	namesModel bool
+	lines      bool // the format is JSON Lines
+	paths      struct {
 		schema, output, checkpoint, report string
 		inputs                             []string
 	}
@@ -34,7 +35,9 @@ type config struct {
 // parseFlags has already reported any error that it returns.
 func parseFlags(args []string, stderr io.Writer) (*config, error) {
 	c := &config{}
-	prompt, err := cli.ParseOne(c.flagSet(), "PROMPT", help, args, stderr)
+	flags := c.flagSet()
+	prompt, err := cli.ParseOne(flags, "PROMPT", help, args, stderr)
+	flags.Visit(func(f *flag.Flag) { c.namesModel = c.namesModel || f.Name == "model" })
 	c.request.Model, c.request.Prompt = c.service.Model, prompt
 	return c, err
 }

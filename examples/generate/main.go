@@ -83,11 +83,13 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 			j.request.OnAttempt = j.showAttempt
 		}
 	}
-	var res *continuation.Result
-	if j.stream {
-		res, err = loop.GenerateTo(ctx, cli.Document(j.stdout), j.request)
-	} else {
-		res, err = loop.Generate(ctx, j.request)
+	res, err := j.ask(ctx, loop, j.request)
+	if errors.Is(err, continuation.ErrBadCheckpoint) && !j.namesModel {
+		former := j.request
+		former.Model = formerModel
+		if resumed, failed := j.ask(ctx, loop, former); resumed.Checkpoint != nil {
+			res, err = resumed, failed
+		}
 	}
 	closeCheckpoint(res, err)
 	if res.Complete && j.lines {
@@ -96,6 +98,13 @@ func (j *job) generate(ctx context.Context) (*continuation.Result, error) {
 		}
 	}
 	return res, err
+}
+
+func (j *job) ask(ctx context.Context, loop *continuation.Loop, req continuation.Request) (*continuation.Result, error) {
+	if j.stream {
+		return loop.GenerateTo(ctx, cli.Document(j.stdout), req)
+	}
+	return loop.Generate(ctx, req)
 }
 
 // prepare checks the files and the environment, completes the request, and makes the Loop.

@@ -159,3 +159,12 @@ func TestRejectedRequestLeavesNoCheckpointInTheWay(t *testing.T) {
 	generate(t, 0, resumable)
 	assert.Equal(t, []string{"state.json"}, files(t))
 }
+
+func TestCheckpointOfTheFormerDefaultModelOpens(t *testing.T) {
+	serve(t, table, sim.Options{})
+	unnamed := strings.TrimPrefix(resumable, "-model gpt-6-luna ")
+	generate(t, 3, unnamed+"-max-attempts 2 -model "+formerModel)
+	generate(t, 1, resumable)
+	stdout, _ := generate(t, 0, unnamed+"-stream")
+	assert.Equal(t, table, stdout)
+}
