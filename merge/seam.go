@@ -121,7 +121,7 @@ func (m *merger) learn(s *rules.Seam, j rules.Join) {
 	h := &m.buf.Last
 	h.Echo, h.Guess, h.Seam, h.Guessed, h.Habit = j.Echo, j.Keep, m.where(), true, cmp.Or(j.Habit, h.Habit)
 	if h.Habit == buffer.Copies {
-		h.Habit = 0
+		h.Habit = buffer.Repeats
 	}
 	h.KeepsSpaces = h.KeepsSpaces || j.Skip == 0 && s.Head[0] == ' '
 	if m.unmet = ""; j.Skip == len(s.Head) && j.Keep == len(s.Bytes) {

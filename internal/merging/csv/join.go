@@ -198,7 +198,7 @@ func (r *rows) remark(text, line []byte) rules.Prefix {
 	case tight && (signs == 0 || !scan.Chatter(line)):
 		return rules.Prefix{}
 	case tight || signs == 0:
-	case signs > 1 && !r.under.Quoted():
+	case signs > 2, signs > 1 && !r.under.Quoted():
 		p.Needs = rules.Doubtful
 	default:
 		p.Needs = rules.Repeats

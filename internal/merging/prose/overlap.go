@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/merging/buffer"
 	"github.com/unabridged-go/unabridged/internal/merging/rules"
 	"github.com/unabridged-go/unabridged/internal/scan"
@@ -56,15 +57,22 @@ func (p *seam) mayStandTwice(text []byte, k int) bool {
 // repeatsLines reports whether a short overlap that reaches into earlier lines is a repeat.
 func (p *seam) repeatsLines(text []byte, k int) bool {
 	at := len(p.Before) - k
-	if at >= p.at.line || at > 0 && p.Before[at-1] != '\n' || !bytes.ContainsFunc(text[:k], rules.Alphanumeric) {
+	if at >= p.at.line || at > 0 && p.Before[at-1] != '\n' {
 		return false
 	}
+	if p.restarts() && p.Guided && (!scan.Blank(p.fragment) || !p.Habitual(text, k)) || !bytes.ContainsFunc(text[:k], rules.Alphanumeric) {
+		return p.restarts() && p.Guided
+	}
 	if blank := scan.BlankLines(text[:k]); blank > 0 {
+		next := rules.First(text[k:])
 		// The cut line may also be whole, and the next begin as it does.
-		return k > blank+len(p.fragment) || !p.code() && !scan.Blank(scan.FirstLine(text[k:])) && !unicode.IsDigit(rules.First(text[k:]))
+		return k > blank+len(p.fragment) || rules.InWord(next) || !p.code() && !scan.Blank(scan.FirstLine(text[k:])) && !unicode.IsDigit(next)
 	}
 	return (!scan.Blank(p.fragment) || p.remark >= likely) && k > 2*rules.Stem && !p.Habitual(text, k)
 }
+
+// restarts reports whether the writer was last seen to go back before the cut.
+func (p *seam) restarts() bool { return p.Last.Habit > buffer.Resumes }
 
 // begins reports whether some line, on either side of the seam, begins so.
 func (p *seam) begins(text []byte, start ...[]byte) bool {
@@ -81,13 +89,13 @@ func (p *seam) restartsLine(text []byte, k int) bool {
 	case p.remark == sure || p.remark == likely && p.fenced:
 		return true // a writer who stops to introduce the part starts the line again
 	case scan.Blank(cut):
-		return p.reindents(text, k)
+		return p.restarts() || p.reindents(text, k)
 	case (mark == '`' || mark == '~') && len(bytes.Trim(cut, " `~")) == 0:
-		marks := len(text) - len(bytes.TrimLeft(text, string(mark)))
-		return marks >= len("```") && (marks == p.at.fence.Len || p.at.fence.Len == 0 && k >= len("```"))
+		return p.restartsFence(text, k)
+	case p.restarts() && rules.Period(cut) == 0:
+		return true
 	case len(rules.FirstWord(cut)) == k && !rules.Unspaced(rules.First(cut)):
-		return p.RestartsWord(text, k) || k >= rules.Stem && bytes.HasPrefix(text[k:], []byte(" ")) && !p.Uses(cut, cut) ||
-			p.Last.Habit > buffer.Resumes && rules.Period(cut) == 0 && len(rules.FirstWord(text)) > k
+		return p.RestartsWord(text, k) || k >= rules.Stem && bytes.HasPrefix(text[k:], []byte(" ")) && !p.Uses(cut, cut)
 	case p.begins(text, cut, text[:min(k+1, len(text))]):
 		return false
 	}
@@ -112,6 +120,15 @@ func (p *seam) restartsMarks(text []byte, k int) bool {
 	return !periodic && (cut[k-1] == ' ' || listed && first != '*') || len(text) > k+rules.Stem && p.begins(text[k:], text[:min(k+rules.Stem, len(scan.FirstLine(text)))])
 }
 
+// restartsFence reports whether the k bytes of a fence that were cut are among those that the part begins with.
+func (p *seam) restartsFence(text []byte, k int) bool {
+	f, ok := fence.Parse(scan.FirstLine(text))
+	if p.at.fence.Len > 0 || !ok {
+		return ok && f.Len == p.at.fence.Len || !ok && p.restarts()
+	}
+	return fence.Is(text[:k]) || p.restarts()
+}
+
 // restartsHeading reports whether the k marks that were cut are among those that the part begins with:
 // with both, the heading would skip a level.
 func (p *seam) restartsHeading(text []byte, k int) bool {
@@ -121,7 +138,7 @@ func (p *seam) restartsHeading(text []byte, k int) bool {
 		depth, _ := scan.Heading(p.At(heading))
 		deepest = max(deepest, depth)
 	}
-	return level > 1 && (k+level > deepest+1 || k+level > deepest && p.Last.Habit > buffer.Resumes)
+	return level > 0 && (level > 1 && k+level > deepest+1 || p.restarts() || p.remark == sure)
 }
 
 // reindents reports whether the indentation that was cut is written again: the part's own is just what the line above calls for.

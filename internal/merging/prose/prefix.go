@@ -108,9 +108,10 @@ func (p *seam) remarkLine(text, line []byte) rules.Prefix {
 func (p *seam) weigh(text, line, below []byte, setOff bool) strength {
 	cues, chatter, label := rules.Cues(line), scan.Chatter(line), scan.Introduces(line) || scan.Placeholder(line)
 	comment := slices.ContainsFunc([]string{"//", "/*", "#", "-- ", "<!--"}, func(mark string) bool { return bytes.HasPrefix(bytes.TrimSpace(line), []byte(mark)) })
-	switch first := rules.First(line); {
-	case bytes.ContainsAny(line, "{}=\"“«„「"):
+	if bytes.ContainsAny(line, "{}=\"“«„「") {
 		cues = 0 // it is code, or speech
+	}
+	switch first := rules.First(line); {
 	case comment && cues > 0 && brief(line) && p.at.fence.Len > 0:
 		return sure
 	case comment && cues > 0:

@@ -122,7 +122,7 @@ func (s *Seam) refrain(from int) bool {
 			twins += n
 		}
 	}
-	return 2*twins >= len(s.Before)-from && (s.Repetitive() || s.StartsRecord(from) && scan.Blank(s.Before[s.Done:]))
+	return 2*twins >= len(s.Before)-from && (s.Repetitive() || s.StartsRecord(from) && len(s.Before) == s.Done && s.Last.Habit <= buffer.Resumes)
 }
 
 // Habitual reports whether the document might well hold its last k bytes, which text begins with, twice in a row.
