@@ -73,7 +73,8 @@ func (l load) run(t *testing.T, decide server) (elapsed time.Duration, refused f
 	)
 	send := func(size float64) bool {
 		turn, err := p.Wait(t.Context(), 5*time.Minute)
-		if !assert.NoError(t, err) {
+		if err != nil {
+			t.Error(err)
 			return true
 		}
 		defer turn.Abandon()

@@ -19,7 +19,7 @@ func ExampleNewServer() {
 	defer server.Close()
 
 	api := responses.NewResponseService(option.WithBaseURL(server.URL), option.WithAPIKey("test"))
-	params := responses.ResponseNewParams{Model: "gpt-5-mini"}
+	params := responses.ResponseNewParams{Model: "gpt-6-luna"}
 	params.Input.OfString = param.NewOpt("Some cities, as CSV.")
 	for range 2 {
 		reply, err := api.New(context.Background(), params)
@@ -44,7 +44,7 @@ func ExampleSequence() {
 	defer server.Close()
 
 	api := responses.NewResponseService(option.WithBaseURL(server.URL), option.WithAPIKey("test"))
-	if _, err := api.New(context.Background(), responses.ResponseNewParams{Model: "gpt-5-mini"}); err != nil {
+	if _, err := api.New(context.Background(), responses.ResponseNewParams{Model: "gpt-6-luna"}); err != nil {
 		fmt.Println(err)
 	}
 	for _, r := range server.Requests() {

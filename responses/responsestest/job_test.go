@@ -20,7 +20,7 @@ func TestAnswerIsContinuedNotAskedAgain(t *testing.T) {
 		c := start(t, "", &options{Script: rt.Sequence(rt.RateLimit), Answer: func(p rt.Prompt) string {
 			return fmt.Sprint(p.Instructions, p.Text, calls.Add(1), table(9))
 		}})
-		c.refused(nil)
+		assert.Equal(t, 429, c.refused(nil).StatusCode)
 		for n := range 2 {
 			got := c.collect(history, "", body{"max_output_tokens": 20, "instructions": "do "})
 			assert.Equal(t, fmt.Sprint("do task", n+1, table(9)), got, history)
@@ -70,7 +70,7 @@ func TestAnswersTakeBoundedMemory(t *testing.T) {
 
 func TestLatency(t *testing.T) {
 	c := start(t, digits, &options{Latency: time.Hour, Script: rt.Sequence(rt.RateLimit)})
-	c.refused(nil)
+	assert.Equal(t, 429, c.refused(nil).StatusCode)
 	failed := make(chan error)
 	go func() {
 		_, _, err := c.try(nil)
