@@ -35,6 +35,16 @@ func threeWays(t *testing.T, opts continuation.Options) []*way {
 	return []*way{{T: t, opts: opts}, {T: t, opts: opts, streamed: true}, {T: t, opts: plain}}
 }
 
+// expectedError is ErrNoProgress where a cut is reported at the very last byte. The model can then only answer with
+// nothing, which shows the end only to a prefill, and only on a server that has gone on from one before.
+func expectedError(opts continuation.Options, maxTokens int64) error {
+	const pieces = tinymodel.OutputTokens - 1
+	if opts.ChatCompletions && (maxTokens == pieces || pieces%maxTokens == 0 && opts.History != continuation.HistoryPrefill) {
+		return continuation.ErrNoProgress
+	}
+	return nil
+}
+
 func TestRealServers(t *testing.T) {
 	chat := continuation.Options{ChatCompletions: true}
 	prefill := continuation.Options{ChatCompletions: true, History: continuation.HistoryPrefill}
@@ -56,16 +66,11 @@ func TestRealServers(t *testing.T) {
 					for _, f := range []format.Format{format.Auto, format.CSV} {
 						req := continuation.Request{Model: tt.model, Prompt: "List some.", Format: f, MaxOutputTokens: maxTokens}
 						res, err := w.generate(url, req)
-						// A cut that is reported at the very end is not taken back on the strength of an empty reply, and this model can give no other.
-						if tt.opts.ChatCompletions && tt.opts.History == "" && (tinymodel.OutputTokens-1)%maxTokens == 0 {
-							require.ErrorIs(t, err, continuation.ErrNoProgress)
-						} else {
-							require.NoError(t, err, "cap %d, format %v", maxTokens, f)
-						}
+						require.ErrorIs(t, err, expectedError(tt.opts, maxTokens), "cap %d, format %v", maxTokens, f)
 						require.Equal(t, tinymodel.Document, res.Text, "cap %d, format %v", maxTokens, f)
 						assert.GreaterOrEqual(t, res.Usage.OutputTokens, int64(tinymodel.OutputTokens))
 						assert.LessOrEqual(t, res.Attempts[0].Usage.OutputTokens, maxTokens, "the server obeys the cap")
-						if tt.opts.History == continuation.HistoryPrefill {
+						if tt.opts.History == continuation.HistoryPrefill && err == nil {
 							assert.True(t, res.Proven)
 							assert.EqualValues(t, tinymodel.OutputTokens, res.Usage.OutputTokens, "no token is paid for twice")
 						}
