@@ -86,6 +86,34 @@ linters:
             - "${config-path}/internal/{merging,scan,fence,think,clip,textfile,schema,journal,pace,wire}/**"
           deny:
             - pkg: github.com/unabridged-go/unabridged/merge
+        # Inside the merger: the grammars, then table, rules, buffer and splice.
+        grammars:
+          files:
+            - "!$test"
+            - "${config-path}/internal/merging/{csv,json,prose,opening,table,rules,buffer,splice,trailer}/**"
+          deny:
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/csv
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/json
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/prose
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/opening
+        seam-rules:
+          files:
+            - "!$test"
+            - "${config-path}/internal/merging/{rules,buffer,splice,trailer}/**"
+          deny:
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/table
+        buffer:
+          files:
+            - "!$test"
+            - "${config-path}/internal/merging/{buffer,splice,trailer}/**"
+          deny:
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/rules
+        splice:
+          files:
+            - "!$test"
+            - "${config-path}/internal/merging/{splice,trailer}/**"
+          deny:
+            - pkg: github.com/unabridged-go/unabridged/internal/merging/buffer
         # What a text is, and what it costs, is told without merging it.
         leaves:
           files:
