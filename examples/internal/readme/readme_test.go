@@ -1,66 +1,120 @@
-// Package readme_test checks the README against the code.
+// Package readme_test checks the README and the manual against the code.
 package readme_test
 
 import (
-	"fmt"
+	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	// The test cache then notices a change to the API.
-	_ "github.com/unabridged-go/unabridged/continuation"
 )
 
 const root = "../../.."
 
-// fragment is the program that a snippet stands in, if it is not one itself.
-const fragment = `package main
+var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 
-import (
-	"context"
-	"fmt"
-	"os"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/unabridged-go/unabridged/continuation"
-	"github.com/unabridged-go/unabridged/cost"
-)
-
-var (
-	ctx    context.Context
-	client openai.Client
-	loop   *continuation.Loop
-	req    continuation.Request
-	res    *continuation.Result
-	err    error
-	_      = []any{fmt.Println, os.Stdout, option.WithMiddleware, cost.Cent}
-)
-
-func main() {
-%s}
-`
-
-func TestGoCodeCompiles(t *testing.T) {
-	readme, err := os.ReadFile(filepath.Join(root, "README.md"))
+// read returns a file of the repository, with the line ends that git stores.
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(root, path))
 	require.NoError(t, err)
-	snippets := regexp.MustCompile("(?ms)^```go\\s*\n(.*?)^```").FindAllStringSubmatch(string(readme), -1)
-	require.NotEmpty(t, snippets)
-	for _, snippet := range snippets {
-		code := snippet[1]
-		if !strings.HasPrefix(code, "package ") {
-			code = fmt.Sprintf(fragment, code)
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// files lists the repository's files whose names end in suffix, those of nested modules included.
+func files(t *testing.T, suffix string) (paths []string) {
+	t.Helper()
+	require.NoError(t, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "testdata"):
+			return fs.SkipDir
+		case strings.HasSuffix(path, suffix):
+			paths = append(paths, path)
 		}
-		path := filepath.Join(t.TempDir(), "main.go")
-		require.NoError(t, os.WriteFile(path, []byte(code), 0o600))
-		vet := exec.CommandContext(t.Context(), "go", "vet", path)
-		vet.Dir = root
-		output, err := vet.CombinedOutput()
-		require.NoError(t, err, "%s\n%s", output, code)
+		return nil
+	}))
+	require.NotEmpty(t, paths)
+	return paths
+}
+
+func pages(t *testing.T) []string {
+	t.Helper()
+	manual, err := fs.Glob(os.DirFS(root), "docs/*.md")
+	require.NoError(t, err)
+	return append(manual, "README.md")
+}
+
+type snippet struct{ page, code string }
+
+func snippets(t *testing.T, language string) (all []snippet) {
+	t.Helper()
+	for _, page := range pages(t) {
+		for _, block := range fenced.FindAllStringSubmatch(read(t, page), -1) {
+			if block[1] == language {
+				all = append(all, snippet{page, block[2]})
+			}
+		}
+	}
+	require.NotEmpty(t, all)
+	return all
+}
+
+// A snippet without a language would escape the other tests.
+func TestEverySnippetNamesItsLanguage(t *testing.T) {
+	indented := regexp.MustCompile(`\n\n {4}\S.*`)
+	for _, page := range pages(t) {
+		text := read(t, page)
+		for _, block := range fenced.FindAllStringSubmatch(text, -1) {
+			assert.Contains(t, []string{"go", "sh", "json", "text"}, block[1], "%s: %s", page, block[2])
+		}
+		assert.Empty(t, indented.FindString(fenced.ReplaceAllString(text, "")), "%s has a block without a fence", page)
+	}
+}
+
+func TestReadmeListsEveryPage(t *testing.T) {
+	readme := read(t, "README.md")
+	for _, page := range pages(t) {
+		assert.True(t, page == "README.md" || strings.Contains(readme, "| ["+filepath.Base(page)+"]("+page+") |"), page)
+	}
+}
+
+func TestLinksResolve(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#\s]*)(?:#([^)\s]+))?\)`)
+	for _, page := range pages(t) {
+		for _, m := range link.FindAllStringSubmatch(fenced.ReplaceAllString(read(t, page), ""), -1) {
+			target := page
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(page), m[1])
+			}
+			if _, err := os.Stat(filepath.Join(root, target)); assert.NoError(t, err, page) && m[2] != "" {
+				assert.Contains(t, anchors(read(t, target)), m[2], "%s links to %s", page, target)
+			}
+		}
+	}
+}
+
+func anchors(page string) (all []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for line := range strings.Lines(fenced.ReplaceAllString(page, "")) {
+		if strings.HasPrefix(line, "#") {
+			title := strings.TrimSpace(punctuation.ReplaceAllString(line, ""))
+			all = append(all, strings.ReplaceAll(strings.ToLower(title), " ", "-"))
+		}
+	}
+	return all
+}
+
+func TestCommentsNamePagesThatExist(t *testing.T) {
+	page := regexp.MustCompile(`\bdocs/[\w-]+\.md`)
+	for _, path := range files(t, ".go") {
+		for _, name := range page.FindAllString(read(t, path), -1) {
+			assert.FileExists(t, filepath.Join(root, name), path)
+		}
 	}
 }

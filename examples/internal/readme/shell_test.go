@@ -1,0 +1,109 @@
+package readme_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/unabridged-go/unabridged/responses/responsestest"
+)
+
+var tools = []string{"generate", "enrich", "merge", "extract"}
+
+// The tools' commands are run, against a simulated server whatever the page names. The other programs have tests
+// of their own, and of a test or a step of CI it is checked that it exists.
+func TestCommandsWork(t *testing.T) {
+	bin := t.TempDir()
+	for _, tool := range tools {
+		goCommand(t, "build", "-o", bin, "./examples/"+tool)
+	}
+	server := responsestest.NewServer(elements, &responsestest.Options{MaxOutputTokens: 20})
+	defer server.Close()
+
+	for _, s := range snippets(t, "sh") {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
+		require.NoError(t, os.CopyFS(filepath.Join(dir, "examples/enrich/testdata"), os.DirFS(root+"/examples/enrich/testdata")))
+		for line := range strings.Lines(strings.ReplaceAll(s.code, "\\\n", "")) {
+			args, module := command(line)
+			if len(args) == 0 {
+				continue
+			}
+			if !slices.Contains(tools, args[0]) {
+				checkExists(t, module, args)
+				continue
+			}
+			cmd := exec.CommandContext(t.Context(), filepath.Join(bin, args[0]), args[1:]...)
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "OPENAI_BASE_URL="+server.URL, "OPENAI_API_KEY=test")
+			output, err := cmd.CombinedOutput()
+			assert.NoError(t, err, "%s: %s%s", s.page, line, output)
+		}
+	}
+}
+
+var word = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\S+`)
+
+// command splits a line into words, less comments and variables. A tool goes by its name, and
+// module is the folder that go is given with -C.
+func command(line string) (args []string, module string) {
+	for _, w := range word.FindAllString(line, -1) {
+		if w[0] != '#' && (len(args) > 0 || !strings.Contains(w, "=")) {
+			args = append(args, strings.Trim(w, `"'`))
+		}
+	}
+	if len(args) > 3 && args[0] == "go" && args[1] == "-C" {
+		module, args = args[2], slices.Delete(args, 1, 3)
+	}
+	if len(args) > 2 && args[1] == "run" && slices.Contains(tools, strings.TrimPrefix(args[2], "./examples/")) {
+		args = append([]string{filepath.Base(args[2])}, args[3:]...)
+	}
+	return args, module
+}
+
+func checkExists(t *testing.T, module string, args []string) {
+	t.Helper()
+	switch strings.Join(args[:min(2, len(args))], " ") {
+	case "go run":
+		assert.FileExists(t, filepath.Join(root, module, args[2], "main.go"))
+	case "go test":
+		checkTests(t, module, args)
+	case "bash .ci/servers":
+		checkExists(t, module, args[2:])
+	case "bash .ci/run":
+		for _, step := range args[2:] {
+			assert.Contains(t, read(t, ".ci/run"), "\nstep_"+step+"()")
+		}
+	default:
+		t.Errorf("no test knows this command: %q", args)
+	}
+}
+
+// checkTests demands a function for each alternative of -run and -bench, since go test passes without one.
+func checkTests(t *testing.T, module string, args []string) {
+	t.Helper()
+	var names []string
+	function := regexp.MustCompile(`(?m)^func ((?:Test|Benchmark|Fuzz|Example)\w*)`)
+	for _, path := range files(t, "_test.go") {
+		if slices.ContainsFunc(args, func(arg string) bool { return arg == "./..." || filepath.Join(module, arg) == filepath.Dir(path) }) {
+			for _, m := range function.FindAllStringSubmatch(read(t, path), -1) {
+				names = append(names, m[1])
+			}
+		}
+	}
+	for i, flag := range args[:len(args)-1] {
+		if flag != "-run" && flag != "-bench" || args[i+1] == "^$" {
+			continue
+		}
+		top, _, _ := strings.Cut(args[i+1], "/")
+		for pattern := range strings.SplitSeq(top, "|") {
+			assert.True(t, slices.ContainsFunc(names, regexp.MustCompile(pattern).MatchString), "%q runs nothing for %s", args, pattern)
+		}
+	}
+}
