@@ -38,6 +38,7 @@ func Collect[T any](ctx context.Context, loop *continuation.Loop, n int, opts Op
 	s.run = func(yield func(Item[string, T]) bool) (*Result, error) {
 		c := &collector[T]{stream: s, wanted: n, member: opts.Request.Key, seen: map[key]bool{}}
 		opts.Request.Key, opts.Request.DropDuplicates, opts.Total = "", false, max(n, 0)
+		opts.MaxTries = cmp.Or(opts.MaxTries, defaultDry)
 		p := plan{kind: kindCollect}
 		if p.schema, p.err = batch.ListSchemaFor[T](opts.Request); p.err == nil {
 			p.err = c.check(p.schema, opts.Partitions)
@@ -200,6 +201,7 @@ func (c *collector[T]) dispatch(lacking int) {
 			records, outputs = append(records, f), append(outputs, saved{Key: recordKey, Index: int(number), Output: output})
 		}
 		c.books.end(number, reply.Receipt.Error, outputs)
+		c.backOff(reply.Ending, p.dry)
 		return func() {
 			c.asked -= size
 			c.conclude(p, records, reply.Report)
@@ -256,7 +258,7 @@ func (c *collector[T]) conclude(p *partition, records []found[T], report batch.R
 	switch {
 	case report.Ending == batch.Fatal:
 		c.queue.Stop = cmp.Or(c.queue.Stop, report.Err)
-	case p.dry < cmp.Or(c.opts.MaxTries, defaultDry):
+	case p.dry < c.opts.MaxTries:
 		c.turns = append(c.turns, p)
 	default:
 		c.trouble = cmp.Or(report.Err, p.invalid, c.trouble)

@@ -86,11 +86,25 @@ func TestAFatalFaultStopsTheJobAndAccountsForTheRest(t *testing.T) {
 
 func TestAServerThatKeepsFailingStopsTheJob(t *testing.T) {
 	eachFront(t, func(t *testing.T, f front) {
-		r := newRig(t, sim.Options{Answer: f.answer, Script: from(sim.ServerError, 4)}, nil)
-		o := f.run(t.Context(), t, r.loop, options())
+		r, opts := newRig(t, sim.Options{Answer: f.answer, Script: from(sim.ServerError, 4)}, nil), options()
+		opts.MaxTries = 1
+		o := f.run(t.Context(), t, r.loop, opts)
 		require.ErrorIs(t, o.err, job.ErrFailed)
 		require.ErrorIs(t, o.err, continuation.ErrProvider)
 		assert.Less(t, len(r.Requests()), 150)
+	})
+}
+
+func TestAShortOutageCostsNoOutput(t *testing.T) {
+	eachFront(t, func(t *testing.T, f front) {
+		began := sync.OnceValue(time.Now)
+		r := newRig(t, sim.Options{Answer: f.answer, Script: func(r sim.Request) sim.Behavior {
+			if r.Number > 2 && time.Since(began()) < 500*time.Millisecond {
+				return sim.ServerError
+			}
+			return nil
+		}}, nil)
+		require.NoError(t, f.run(t.Context(), t, r.loop, options()).err)
 	})
 }
 

@@ -115,6 +115,7 @@ func TestFailuresThatWerePaidForStandUntilTheyAreRetried(t *testing.T) {
 		return nil
 	}}, nil)
 	opts := journaled(t)
+	opts.MaxTries = 1
 	first := mapAll(t.Context(), t, r.loop, products(10), opts)
 	require.Len(t, first.failed, 2)
 	m.asked()

@@ -205,7 +205,9 @@ func TestOneInputThatFailsItsBatchIsFound(t *testing.T) {
 				}
 				return nil
 			}}, nil)
-			o := mapAll(t.Context(), t, r.loop, inputs, options())
+			opts := options()
+			opts.MaxTries = 2
+			o := mapAll(t.Context(), t, r.loop, inputs, opts)
 			require.Len(t, o.failed, 1)
 			for _, kind := range want {
 				require.ErrorIs(t, o.failed[42], kind)

@@ -151,6 +151,7 @@ func (o *ordered[In, Out]) dispatch(flush bool) bool {
 			}
 		}
 		o.books.end(number, reply.Receipt.Error, outputs)
+		o.backOff(reply.Ending, asks[0].Tries)
 		return func() { o.conclude(number, o.queue.Settle(asks, reply.Report)) }
 	})
 	return true

@@ -24,7 +24,7 @@ const (
 var errLeft = errors.New("the reader left the stream")
 
 // A run is what the three kinds of job share: workers, the books, the ledger and progress.
-// But for ctx, task and books, it belongs to the reader's goroutine.
+// But for ctx, loop, opts, task and books, it belongs to the reader's goroutine.
 type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -68,7 +68,7 @@ func perform(ctx context.Context, loop *continuation.Loop, opts Options, p plan,
 	if err := opts.check(p.kind); err != nil {
 		p.err = batch.BadRequest(err)
 	}
-	opts.Workers = cmp.Or(max(opts.Workers, 0), DefaultWorkers)
+	opts.Workers, opts.MaxTries = cmp.Or(max(opts.Workers, 0), DefaultWorkers), cmp.Or(opts.MaxTries, batch.DefaultTries)
 	r := &run{
 		loop: loop, opts: opts, books: &books{}, queue: batch.NewQueue(max(opts.Batch, 0), opts.MaxTries),
 		done: make(chan func()), began: time.Now(), progress: Progress{Total: opts.Total},
@@ -115,6 +115,18 @@ func (r *run) idle() bool { return !r.stopped() && r.running < r.opts.Workers }
 func (r *run) start(work func() (then func())) {
 	r.running++
 	go func() { r.done <- work() }()
+}
+
+// backOff holds a worker after a request that may pass another time, so that a short outage does not use up
+// all tries. Five tries last three seconds, besides the client's own retries.
+func (r *run) backOff(ending batch.Ending, tries int) {
+	const first, mostDoublings = 200 * time.Millisecond, 7
+	if ending == batch.Unanswered && tries+1 < r.opts.MaxTries {
+		select {
+		case <-r.ctx.Done():
+		case <-time.After(first << min(tries, mostDoublings)):
+		}
+	}
 }
 
 // settle takes in the work that is done. With wait, there must be work under way, and it waits for some.
@@ -193,7 +205,7 @@ func (r *run) askList(name, question string) (list []string, fault *batch.Fault)
 	if saved, _ := r.books.recall(key); saved != nil && json.Unmarshal(saved.Output, &list) == nil {
 		return list, nil
 	}
-	for range r.queue.Tries {
+	for tries := range r.opts.MaxTries {
 		number, req := r.books.number(0), r.task.Request(question)
 		req.Schema, req.Format = nil, format.Auto
 		r.books.watch(number, &req)
@@ -208,6 +220,7 @@ func (r *run) askList(name, question string) (list []string, fault *batch.Fault)
 		if r.books.end(number, fault.Cause.Message, nil); report.Ending == batch.Hopeless || report.Ending == batch.Fatal {
 			break
 		}
+		r.backOff(report.Ending, tries)
 	}
 	return nil, fault
 }
