@@ -72,9 +72,9 @@ func TestStrictKeepsNoGuess(t *testing.T) {
 
 func TestModelThatNeverCopiesPaysOneRequest(t *testing.T) {
 	bothWays(t, func(w *way) {
-		req := ask(format.CSV, 100)
+		req := ask(format.Markdown, 100)
 		req.MaxAttempts = 0
-		res, err := w.generate(w.simulate(table(400), sim.Options{Habits: []sim.Habit{sim.Exact}}).URL, req)
+		res, err := w.generate(w.simulate(essay(100), sim.Options{Habits: []sim.Habit{sim.Exact}}).URL, req)
 		require.ErrorIs(w, err, continuation.ErrMaxAttempts)
 		assert.Len(w, res.Attempts, continuation.DefaultMaxAttempts+1)
 		assert.Len(w, res.Seams, continuation.DefaultMaxAttempts-1)

@@ -114,7 +114,7 @@ func TestTokenFigures(t *testing.T) {
 	document, w := b.String(), &way{T: t, opts: continuation.Options{NoStream: true}}
 	input := map[continuation.History]int64{}
 	for _, history := range []continuation.History{chain, window} {
-		server := w.simulate(document, sim.Options{Habits: []sim.Habit{sim.Obedient}, Unrecorded: true})
+		server := w.simulate(document, sim.Options{Unrecorded: true})
 		req := ask(format.CSV, 2000)
 		req.History = history
 		res := w.whole(server.URL, req, document)

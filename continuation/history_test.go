@@ -45,7 +45,7 @@ func TestEachHistory(t *testing.T) {
 	bothWays(t, func(w *way) {
 		for f, document := range documents {
 			for _, history := range []continuation.History{chain, replay, window} {
-				server, req := w.simulate(document, sim.Options{Habits: []sim.Habit{sim.Obedient}}), ask(f, 100)
+				server, req := w.simulate(document, sim.Options{}), ask(f, 100)
 				req.History = history
 				res := w.whole(server.URL, req, document)
 				assert.Equal(w, []continuation.History{history}, histories(res))

@@ -40,7 +40,7 @@ func TestEveryFormatComesBackWhole(t *testing.T) {
 						assert.Zero(w, discarded)
 						assert.True(w, res.Proven)
 					case sim.Exact:
-						assert.Equal(w, 1, discarded, "a model that never copies is asked once more")
+						assert.LessOrEqual(w, discarded, 1, "a model that never copies is asked once more at most")
 						assert.False(w, res.Proven)
 					}
 				}

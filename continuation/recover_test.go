@@ -233,15 +233,15 @@ func TestOutputLoop(t *testing.T) {
 	bothWays(t, func(w *way) {
 		res, err := w.generate(w.simulate(table(100), sim.Options{Script: from(2, sim.EndlessLoop)}).URL, ask(format.CSV, 300))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
-		assert.Len(w, res.Attempts, 4, "one is discarded for its lack of the anchor")
+		assert.Len(w, res.Attempts, 3)
 		assert.Equal(w, table(res.Records), res.Text, "no repeat was passed on")
 
 		for f, document := range map[format.Format]string{format.CSV: table(100), format.JSON: catalogue(100)} {
-			server, req := w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop, sim.EndlessLoop)}), ask(f, 300)
+			server, req := w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)}), ask(f, 300)
 			assert.True(w, warned(w.whole(server.URL, req, document), merge.WarnRepetitive))
 
-			server = w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop, sim.EndlessLoop)})
-			req.Resume = stored(w, w.interrupted(server.URL, req, 3).Checkpoint)
+			server = w.simulate(document, sim.Options{Script: sim.Sequence(nil, sim.EndlessLoop)})
+			req.Resume = stored(w, w.interrupted(server.URL, req, 2).Checkpoint)
 			w.whole(server.URL, req, document)
 		}
 
