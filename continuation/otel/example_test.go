@@ -3,7 +3,6 @@ package otel_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
@@ -25,7 +24,8 @@ func Example() {
 
 	observer, err := otel.New(&otel.Options{TracerProvider: tracers})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	loop := continuation.New(&client.Responses, &continuation.Options{Observer: observer})
 

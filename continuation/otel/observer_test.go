@@ -230,8 +230,8 @@ func TestContentIsRecordedOnlyIfAskedFor(t *testing.T) {
 		"gen_ai.system_instructions": `[{"type":"text","content":"Be exact."}]`,
 		"gen_ai.input.messages":      `[{"role":"user","parts":[{"type":"text","content":"List each square."}]}]`,
 	})
-	assert.Equal(t, fmt.Sprintf(`[{"role":"assistant","parts":[{"type":"text","content":%q}],"finish_reason":"stop"}]`, res.Text),
-		values(r.named("chat " + model)[0].Attributes)["gen_ai.output.messages"])
+	assert.JSONEq(t, fmt.Sprintf(`[{"role":"assistant","parts":[{"type":"text","content":%q}],"finish_reason":"stop"}]`, res.Text),
+		values(r.named("chat " + model)[0].Attributes)["gen_ai.output.messages"].(string))
 }
 
 func TestWithNoProvidersNothingIsRecorded(t *testing.T) {

@@ -58,7 +58,7 @@ func TestTheDetailsComeBack(t *testing.T) {
 	_, err := loop.Generate(t.Context(), req)
 	got := throughJSON(t, err)
 	assert.Equal(t, "quota", Name(got))
-	require.IsType(t, &continuation.Error{}, got)
+	require.ErrorAs(t, got, new(*continuation.Error))
 	var provider *responses.Error
 	require.ErrorAs(t, got, &provider)
 	assert.Equal(t, 429, provider.StatusCode)
