@@ -1,0 +1,186 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/continuation/internal/batch"
+	"github.com/unabridged-go/unabridged/continuation/job"
+	"github.com/unabridged-go/unabridged/internal/schema"
+)
+
+// Map is a type of workflow that gives each input one output or one failure, as [job.Map] does.
+// The workers, and whoever starts it or reads its results, must use the same values.
+// Inputs travel as JSON, so an In has only what survives encoding/json.
+type Map[In, Out any] struct {
+	// Name is the workflow's type in Temporal.
+	Name string
+	// Loop makes the requests. Only a worker sends any, so no other process needs a key.
+	Loop  *continuation.Loop
+	Store *Store
+	// Check is as [job.Stream.Check]. It may be nil.
+	Check func(In, Out) error
+	// HeartbeatTimeout defaults to [DefaultHeartbeatTimeout].
+	HeartbeatTimeout time.Duration
+}
+
+// Temporal allows a workflow 2,000 activities at once, and a payload of 2 MB, which has the numbers of the inputs
+// that wait to be asked for again.
+const (
+	maxWorkers  = 500
+	maxUnderWay = maxWorkers * batch.MaxSize / 2
+)
+
+// Register adds the workflow and its activity to a worker.
+func (m Map[In, Out]) Register(r Registry) {
+	register(r, m.Name, mapWorkflow(m.HeartbeatTimeout), m.step)
+}
+
+// Start stores the inputs and starts the workflow. Workers is how many requests run side by side on all machines
+// together, and Request.MaxCost caps them all. An option that is wrong or belongs to one process (a function, a Budget
+// or a Journal) gives [continuation.ErrBadRequest].
+//
+// The workflow's ID names the work as [job.Options.Journal] does. Started again under an ID that has ended, a job
+// asks only for the inputs that have no outcome yet, and what it cost before counts against the cap.
+func (m Map[In, Out]) Start(ctx context.Context, c client.Client, opts client.StartWorkflowOptions, inputs []In, jobOpts job.Options) (client.WorkflowRun, error) {
+	if err := cmp.Or(prepare(m.Name, m.Loop, m.Store, &opts), checkJob(m.Loop, jobOpts)); err != nil {
+		return nil, err
+	}
+	r, err := m.newRound(opts.ID, jobOpts)
+	if err != nil {
+		return nil, err
+	}
+	items, err := m.encode(inputs)
+	if err != nil {
+		return nil, err
+	}
+	// What earlier rounds have spent must be final before it is read.
+	described, err := c.DescribeWorkflow(ctx, opts.ID, "")
+	if err == nil && described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		return nil, serviceerror.NewWorkflowExecutionAlreadyStarted("the workflow is already running", "", described.WorkflowExecution.RunID)
+	} else if _, isNew := errors.AsType[*serviceerror.NotFound](err); err != nil && !isNew {
+		return nil, err
+	}
+	state, err := m.begin(ctx, r, home(opts.ID), items, jobOpts)
+	if err != nil {
+		return nil, storeError(err)
+	}
+	return start(ctx, c, opts, m.Name, r.Prefix, state)
+}
+
+func checkJob(loop *continuation.Loop, o job.Options) error {
+	switch workers := cmp.Or(o.Workers, job.DefaultWorkers); {
+	case min(o.Workers, o.Batch, o.MaxTries) < 0 || o.Request.MaxCost < 0:
+		return badRequest("Options.Workers, Batch, MaxTries and Request.MaxCost must not be negative")
+	case workers > maxWorkers || o.Batch > maxUnderWay/workers:
+		return badRequest("Options.Workers may be %d at most, and Workers times Batch %d", maxWorkers, maxUnderWay)
+	case o.Budget != nil:
+		return badRequest("Options.Budget belongs to one process: cap the job with Request.MaxCost")
+	case o.Request.MaxCost > 0 && loop != nil && loop.Options().Budget != nil:
+		return badRequest("a job has one cap: set Request.MaxCost or the Loop's Budget, not both")
+	case o.Journal != "":
+		return badRequest("Options.Journal is set, but a workflow's record is in the Store, under its ID")
+	case o.OnProgress != nil:
+		return badRequest("Options.OnProgress cannot be sent to a worker: use Query")
+	case len(o.Partitions) > 0:
+		return badRequest("Options.Partitions does not apply to map")
+	}
+	return nil
+}
+
+func (m Map[In, Out]) encode(inputs []In) ([]item, error) {
+	items := make([]item, len(inputs))
+	for i, input := range inputs {
+		line, err := batch.Encode(input)
+		if items[i] = (item{Index: i, Input: line}); err != nil {
+			items[i].Fault = batch.NewFault(batch.BadInput, err)
+		} else if _, err := decode[In](line); err != nil {
+			return nil, badRequest("input %d does not decode from its own JSON: %w", i, err)
+		}
+	}
+	return items, nil
+}
+
+// accept decodes an output, and asks Check about it.
+func (m Map[In, Out]) accept(input, output []byte) error {
+	out, err := decode[Out](output)
+	if err != nil || m.Check == nil {
+		return err
+	}
+	in, err := decode[In](input)
+	if err != nil {
+		return err
+	}
+	return m.Check(in, out)
+}
+
+// Results waits for the workflow to end, and returns an item for each input, in order, with the job's bill.
+// The error is nil only if every input has its output. The Result is never nil; there are no items if the workflow
+// or its store cannot be read.
+//
+// If the workflow was cancelled, terminated or timed out, the inputs that were not done have [job.ErrStopped].
+// So they do when ctx ends, but that leaves the workflow running.
+func (m Map[In, Out]) Results(ctx context.Context, c client.Client, workflowID string) ([]job.Item[In, Out], *job.Result, error) {
+	prefix, run, err := findTask(ctx, c, m.Name, workflowID)
+	if err != nil {
+		return nil, &job.Result{Error: err.Error()}, err
+	}
+	stopped := cmp.Or(await(ctx, run, m.Store), storeError(errMissing)) // a workflow that succeeds leaves no input open
+	all, err := m.readAll(context.WithoutCancel(ctx), prefix)
+	if err != nil {
+		err = storeError(err)
+		return nil, &job.Result{Error: err.Error()}, err
+	}
+	return m.report(all, batch.NewFault(batch.Stopped, stopped))
+}
+
+func (m Map[In, Out]) report(all books, stopped *batch.Fault) ([]job.Item[In, Out], *job.Result, error) {
+	res := &job.Result{Inputs: len(all.Items), Requests: all.Receipts, Ledger: make([]job.Entry, len(all.Items))}
+	res.Usage, res.Cost = all.totals()
+	items := make([]job.Item[In, Out], len(all.Items))
+	var tally batch.Tally
+	for i, it := range all.Items {
+		out, err := decodeItem[In, Out](it)
+		fault := it.Fault
+		if !it.ended() {
+			fault = stopped
+		} else if err != nil && fault == nil { // the types are not those of the workers
+			fault = batch.NewFault(batch.Invalid, err)
+		}
+		tally.Add(fault)
+		if items[i], res.Ledger[i].Request = out, it.Request; fault != nil {
+			items[i].Err, res.Ledger[i].Failure = fault, fault.Failure
+		}
+	}
+	err := tally.Err(nil)
+	if res.Outputs, res.Failures, res.Complete = tally.Inputs-tally.Failures, tally.Failures, err == nil; err != nil {
+		res.Error = err.Error()
+	}
+	return items, res, err
+}
+
+func decodeItem[In, Out any](it item) (out job.Item[In, Out], err error) {
+	out.Index = it.Index
+	if it.Input != nil {
+		out.Input, err = decode[In](it.Input)
+	}
+	if it.Output != nil && err == nil {
+		out.Output, err = decode[Out](it.Output)
+	}
+	return out, err
+}
+
+func decode[T any](data []byte) (T, error) {
+	value, violation := schema.Decode[T](data, "")
+	if violation != nil {
+		return value, &continuation.SchemaError{Pointer: violation.Pointer, Message: violation.Message}
+	}
+	return value, nil
+}

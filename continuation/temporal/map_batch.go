@@ -1,0 +1,205 @@
+package temporal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/continuation/internal/batch"
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+type (
+	batchInput struct {
+		Round  string      `json:"round"`
+		Number int         `json:"number"`
+		Asks   []batch.Ask `json:"asks"`
+		// After names the batches whose records say why some of the inputs are asked for again.
+		After []int `json:"after,omitempty"`
+		// Allowance is what the workflow has set aside for the batch, and Limit the most that it ever could.
+		// Both include what the batch has been charged so far.
+		Allowance cost.Amount `json:"allowance,omitempty"`
+		Limit     cost.Amount `json:"limit,omitempty"`
+	}
+	// A batchReport holds no text. Its amounts are for all of the batch's tries.
+	batchReport struct {
+		Report  batch.Report `json:"report"`
+		Charged cost.Amount  `json:"charged,omitempty"`
+		Ending  *ending      `json:"ending,omitempty"`
+		// Held says that the batch is to be run again: its worker is stopping, or Refusal or Need says why.
+		Held    bool        `json:"held,omitempty"`
+		Refusal *refusal    `json:"refusal,omitempty"`
+		Need    cost.Amount `json:"need,omitempty"` // the allowance that its next request needs
+	}
+)
+
+// A record is the note in a batch's journal. It has no Reply until the batch has ended.
+type record struct {
+	Number  int          `json:"number"`
+	Asks    []batch.Ask  `json:"asks"`
+	Reply   *batch.Reply `json:"reply,omitempty"`
+	Charged cost.Amount  `json:"charged,omitempty"`
+}
+
+func recordIn(j *journal) (rec *record, err error) {
+	if j.note != nil {
+		err = json.Unmarshal(j.note, &rec)
+	}
+	return rec, err
+}
+
+// settle comes to the verdicts that the workflow came to, with the text that it never saw.
+func (rec *record) settle(tries int) (ended []batch.End, again []batch.Ask) {
+	q := batch.NewQueue(0, tries)
+	ended = q.Settle(rec.Asks, rec.Reply.Report)
+	return ended, append(slices.Concat(q.Groups...), q.Waiting...)
+}
+
+// step is the activity: one batch.
+func (m Map[In, Out]) step(ctx context.Context, in batchInput) (report batchReport, err error) {
+	r, err := get[*round](ctx, m.Store, in.Round+"round")
+	if err != nil {
+		return report, err
+	}
+	j, err := claimJournal(ctx, m.Store, r.batch(in.Number), activity.GetInfo(ctx).StartedTime)
+	if err != nil {
+		return report, err
+	}
+	rec, err := m.openRecord(r, j, in)
+	if err != nil {
+		return report, err
+	}
+	if rec.Reply == nil {
+		if report, err = m.send(ctx, r, j, rec, in); err != nil {
+			return report, err
+		}
+	}
+	j.pack()
+	report.Report, report.Charged = withoutText(rec.Reply.Report), rec.Charged
+	if fault := rec.Reply.Err; fault != nil && (!report.Held || report.Refusal != nil) {
+		report.Ending, err = m.Store.end(ctx, in.Round, fault.Cause.Restore())
+	}
+	return report, err
+}
+
+// openRecord returns the record that an earlier try left, or writes the first.
+func (m Map[In, Out]) openRecord(r *round, j *journal, in batchInput) (*record, error) {
+	if rec, err := recordIn(j); rec != nil || err != nil {
+		return rec, err
+	}
+	why := map[int]string{}
+	for _, n := range in.After {
+		earlier, err := m.readBatch(j.ctx, r, r.batch(n))
+		if err != nil {
+			return nil, err
+		} else if earlier == nil {
+			return nil, errMissing
+		}
+		_, again := earlier.settle(r.Tries)
+		for _, ask := range again {
+			why[ask.Index] = ask.Why
+		}
+	}
+	rec := &record{Number: in.Number, Asks: in.Asks}
+	for i, ask := range rec.Asks {
+		rec.Asks[i].Why = why[ask.Index]
+	}
+	return rec, j.addNote(rec)
+}
+
+var errAllowance = errors.New("the request needs more than the batch's allowance")
+
+// send gives rec its reply, and stores that unless the batch is held.
+func (m Map[In, Out]) send(ctx context.Context, r *round, j *journal, rec *record, in batchInput) (report batchReport, err error) {
+	// A budget hands out no money until its store agrees. Here that is the workflow, which has agreed to the allowance.
+	budget := cost.RestoreBudget(newName(), in.Limit, 0, func(used cost.Amount) error {
+		if used > in.Allowance {
+			report.Need = used
+			return errAllowance
+		}
+		return nil
+	})
+	if err := m.run(ctx, m.Loop, r, rec, j, budget); err != nil {
+		return report, err
+	}
+	if fault := rec.Reply.Err; fault != nil {
+		report.Refusal = refusalIn(fault, r.Request, m.Loop)
+		if report.Held = report.Refusal != nil || ctx.Err() != nil || errors.Is(fault, errAllowance); report.Held {
+			return report, j.err
+		}
+	}
+	return report, j.addNote(rec)
+}
+
+// run runs a batch through the loop, and puts its reply into rec. The budget is used only if the job has a cap.
+func (m Map[In, Out]) run(ctx context.Context, loop *continuation.Loop, r *round, rec *record, j continuation.Journal, budget *cost.Budget) error {
+	task, err := r.task(loop)
+	if err != nil {
+		return err
+	}
+	inputs, err := m.inputs(context.WithoutCancel(ctx), r, rec.Asks)
+	if err != nil {
+		return err
+	}
+	reply := task.Run(ctx, batch.Batch{
+		Seed: rec.Number, Asks: rec.Asks, Inputs: inputs,
+		Accept: func(i int, output []byte) error { return m.accept(inputs[i], output) },
+		Adjust: func(req *continuation.Request) {
+			if req.Journal, req.MaxRateWait = j, -1; r.Capped {
+				req.Budget = budget
+			}
+		},
+	})
+	rec.Reply, rec.Charged = &reply, max(budget.Spent(), reply.Receipt.Cost.Amount)
+	return nil
+}
+
+func (m Map[In, Out]) inputs(ctx context.Context, r *round, asks []batch.Ask) (inputs []json.RawMessage, err error) {
+	var page []item
+	for i, ask := range asks {
+		if n := ask.Index / pageSize; i == 0 || n != asks[i-1].Index/pageSize {
+			if page, err = get[[]item](ctx, m.Store, r.page(n)); err != nil {
+				return nil, err
+			}
+		}
+		inputs = append(inputs, page[ask.Index%pageSize].Input)
+	}
+	return inputs, nil
+}
+
+// readBatch returns a batch's record, or nil if nothing was sent. If the batch has not ended, the reply is what its
+// journal holds so far.
+func (m Map[In, Out]) readBatch(ctx context.Context, r *round, prefix string) (*record, error) {
+	j, err := readJournal(ctx, m.Store, prefix)
+	if err != nil {
+		return nil, err
+	}
+	rec, err := recordIn(j)
+	if rec == nil || rec.Reply != nil || err != nil {
+		return rec, err
+	}
+	err = m.run(stoppedContext(), reader(m.Loop), r, rec, reading{j}, cost.NewBudget(math.MaxInt64))
+	if err != nil || rec.Reply.Receipt.Attempts == 0 {
+		return nil, err
+	}
+	return rec, nil
+}
+
+func withoutText(r batch.Report) batch.Report {
+	bare := func(f *batch.Fault) *batch.Fault {
+		if f == nil {
+			return nil
+		}
+		return &batch.Fault{Failure: f.Failure}
+	}
+	r.Receipt.Error, r.Receipt.ResponseID, r.Err, r.Faults = "", "", bare(r.Err), slices.Clone(r.Faults)
+	for i, fault := range r.Faults {
+		r.Faults[i] = bare(fault)
+	}
+	return r
+}

@@ -1,0 +1,202 @@
+package temporal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/unabridged-go/unabridged/continuation"
+	"github.com/unabridged-go/unabridged/continuation/internal/batch"
+	"github.com/unabridged-go/unabridged/continuation/job"
+	"github.com/unabridged-go/unabridged/cost"
+)
+
+// A round is one start of a job. The workflow and its batches know an input by its place among the round's open ones.
+// Under its prefix the store has:
+//
+//	round      this value, which is written last
+//	open/N     the items that are to be asked for, a page at a time
+//	carried    the other items, and the bill of earlier rounds
+//	batches/N/ a journal for each batch
+type round struct {
+	Prefix  string  `json:"prefix"`
+	Request request `json:"request"` // without MaxCost, which is the workflow's to keep
+	Capped  bool    `json:"capped,omitempty"`
+	Schema  string  `json:"schema"` // of a reply
+	// Identity is equal for rounds that can use each other's outputs.
+	Identity string `json:"identity"`
+	Tries    int    `json:"tries,omitempty"`
+	Open     int    `json:"open"`
+}
+
+// pageSize lets a batch of neighbours find its inputs in one or two objects.
+const pageSize = batch.MaxSize
+
+func (r *round) page(n int) string  { return r.Prefix + "open/" + strconv.Itoa(n) }
+func (r *round) batch(n int) string { return r.Prefix + "batches/" + strconv.Itoa(n) + "/" }
+
+func (r *round) task(loop *continuation.Loop) (*batch.Task, error) {
+	return batch.NewTask(loop, r.Request.unpack(), json.RawMessage(r.Schema))
+}
+
+// An item is an input, and its outcome once it has one.
+type item struct {
+	Index   int             `json:"index"`
+	Input   json.RawMessage `json:"input,omitempty"`
+	Output  json.RawMessage `json:"output,omitempty"`
+	Fault   *batch.Fault    `json:"fault,omitempty"`
+	Request int32           `json:"request,omitempty"`
+}
+
+func (it item) ended() bool { return it.Output != nil || it.Fault != nil }
+
+// The books are items, and the requests that they refer to.
+type books struct {
+	Items    []item        `json:"items"`
+	Receipts []job.Receipt `json:"receipts"`
+	Charged  cost.Amount   `json:"charged"`
+}
+
+func (b *books) totals() (usage cost.Usage, total cost.Cost) {
+	for _, r := range b.Receipts {
+		usage, total = usage.Add(r.Usage), total.Add(r.Cost)
+	}
+	return usage, total
+}
+
+func (m Map[In, Out]) newRound(workflowID string, opts job.Options) (r *round, err error) {
+	// The time only keeps the requests of several rounds in order.
+	r = &round{Prefix: fmt.Sprintf("%srounds/%d-%s/", home(workflowID), time.Now().UnixNano(), newName()), Tries: opts.MaxTries}
+	if r.Request, err = pack(opts.Request); err != nil {
+		return nil, err
+	}
+	r.Capped, r.Request.MaxCost = opts.Request.MaxCost > 0, 0
+	replySchema, err := batch.SchemaFor[Out](opts.Request)
+	if err != nil {
+		return nil, err
+	}
+	r.Schema = string(replySchema)
+	task, err := r.task(reader(m.Loop))
+	if err != nil {
+		return nil, err
+	}
+	r.Identity = digest(task.Identity())
+	return r, nil
+}
+
+// begin stores a round, and returns the state that its workflow starts in.
+func (m Map[In, Out]) begin(ctx context.Context, r *round, home string, items []item, opts job.Options) (*mapState, error) {
+	carried, known, err := m.recall(ctx, home, r.Identity)
+	if err != nil {
+		return nil, err
+	}
+	s := newMapState(r.Prefix, len(items), opts, carried)
+	var open []item
+	for _, it := range items {
+		key := string(batch.Sorted(it.Input))
+		for len(known[key]) > 0 && !it.ended() {
+			old := known[key][len(known[key])-1]
+			known[key] = known[key][:len(known[key])-1]
+			if old.Fault != nil && !opts.RetryFailed || old.Fault == nil && m.accept(it.Input, old.Output) == nil {
+				it.Output, it.Fault, it.Request = old.Output, old.Fault, old.Request
+			}
+		}
+		if it.ended() {
+			carried.Items = append(carried.Items, it)
+			s.Progress.count(it.Fault)
+		} else {
+			open = append(open, it)
+		}
+	}
+	r.Open, s.Open = len(open), len(open)
+	for n, page := range slices.Collect(slices.Chunk(open, pageSize)) {
+		if err := m.Store.put(ctx, r.page(n), page); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.Store.put(ctx, r.Prefix+"carried", carried); err != nil {
+		return nil, err
+	}
+	return s, m.Store.put(ctx, r.Prefix+"round", r)
+}
+
+// recall returns the bill of a workflow's earlier rounds, and the outcomes that they paid for by their input.
+// The latest outcome is last, and those of one round are in reverse, so that equal inputs get theirs back in order.
+func (m Map[In, Out]) recall(ctx context.Context, home, identity string) (bill books, known map[string][]item, err error) {
+	prefixes, err := m.Store.list(ctx, home+"rounds/", "/")
+	if err != nil {
+		return bill, nil, err
+	}
+	known = map[string][]item{}
+	for _, prefix := range prefixes {
+		r, err := get[*round](ctx, m.Store, prefix+"round")
+		if errors.Is(err, errMissing) { // its starter failed
+			continue
+		} else if err != nil {
+			return bill, nil, err
+		}
+		items, err := m.readRound(ctx, r, &bill)
+		if err != nil {
+			return bill, nil, err
+		}
+		for _, it := range slices.Backward(items) {
+			if verdict := it.Output != nil || it.Fault != nil && it.Fault.Failure <= batch.Refused; verdict && r.Identity == identity {
+				key := string(batch.Sorted(it.Input))
+				known[key] = append(known[key], it)
+			}
+		}
+	}
+	return bill, known, nil
+}
+
+// readAll returns every item of a round, in the inputs' order, with the whole bill.
+func (m Map[In, Out]) readAll(ctx context.Context, prefix string) (all books, err error) {
+	r, err := get[*round](ctx, m.Store, prefix+"round")
+	if err != nil {
+		return all, err
+	}
+	if all, err = get[books](ctx, m.Store, prefix+"carried"); err != nil {
+		return all, err
+	}
+	items, err := m.readRound(ctx, r, &all)
+	all.Items = append(all.Items, items...)
+	slices.SortFunc(all.Items, func(a, b item) int { return a.Index - b.Index })
+	return all, err
+}
+
+// readRound returns the round's open items with what has come of them, and adds its requests to the bill.
+func (m Map[In, Out]) readRound(ctx context.Context, r *round, bill *books) (items []item, err error) {
+	for n := 0; len(items) < r.Open; n++ {
+		page, err := get[[]item](ctx, m.Store, r.page(n))
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, page...)
+	}
+	prefixes, err := m.Store.list(ctx, r.Prefix+"batches/", "/")
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(prefixes, func(a, b string) int { return len(a) - len(b) }) // by number
+	for _, prefix := range prefixes {
+		rec, err := m.readBatch(ctx, r, prefix)
+		if err != nil {
+			return nil, err
+		} else if rec == nil {
+			continue
+		}
+		bill.Receipts, bill.Charged = append(bill.Receipts, job.Receipt(rec.Reply.Receipt)), bill.Charged+rec.Charged
+		ended, _ := rec.settle(r.Tries)
+		for _, end := range ended {
+			it := &items[end.Index]
+			if it.Fault, it.Request = end.Fault, int32(len(bill.Receipts)); end.Fault == nil {
+				it.Output = rec.Reply.Outputs[slices.IndexFunc(rec.Asks, func(a batch.Ask) bool { return a.Index == end.Index })]
+			}
+		}
+	}
+	return items, nil
+}
