@@ -17,7 +17,8 @@
 // application error whose type is a short name such as "quota". A job in which only single inputs fail completes.
 //
 // A rate limit pauses the whole workflow for as long as the server asks, up to the Loop's MaxRateWait.
-// A job also halves the number of its requests, and then ramps up again.
+// A job also halves the number of its requests, and then ramps up again. A request that was refused is listed among
+// the attempts, at no cost, and does not count against MaxAttempts.
 //
 // # Cancelling
 //

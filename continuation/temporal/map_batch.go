@@ -136,9 +136,9 @@ func (m Map[In, Out]) send(ctx context.Context, r *round, j *journal, rec *recor
 	return report, j.addNote(rec)
 }
 
-// run runs a batch through the loop, and puts its reply into rec. The budget is used only if the job has a cap.
+// run runs a batch through the loop, and puts its reply into rec.
 func (m Map[In, Out]) run(ctx context.Context, loop *continuation.Loop, r *round, rec *record, j continuation.Journal, budget *cost.Budget) error {
-	task, err := r.task(loop)
+	task, err := r.task(loop, j, budget)
 	if err != nil {
 		return err
 	}
@@ -149,11 +149,6 @@ func (m Map[In, Out]) run(ctx context.Context, loop *continuation.Loop, r *round
 	reply := task.Run(ctx, batch.Batch{
 		Seed: rec.Number, Asks: rec.Asks, Inputs: inputs,
 		Accept: func(i int, output []byte) error { return m.accept(inputs[i], output) },
-		Adjust: func(req *continuation.Request) {
-			if req.Journal, req.MaxRateWait = j, -1; r.Capped {
-				req.Budget = budget
-			}
-		},
 	})
 	rec.Reply, rec.Charged = &reply, max(budget.Spent(), reply.Receipt.Cost.Amount)
 	return nil

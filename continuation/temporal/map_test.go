@@ -182,6 +182,19 @@ func testLimitedJob(s *scene) {
 	assert.Len(s, res.Requests, 12)
 	assert.Len(s, s.model.Requests(), 12+refusals)
 	assert.Positive(s, s.past().timers)
+
+	s.opts.ID, s.opts.TaskQueue = s.Name()+" by the second", s.Name()+" by the second"
+	s.set("", &responsestest.Options{Answer: responsestest.Map(list), Limit: responsestest.Limit{Requests: 5, Period: time.Second}}, nil)
+	s.serve()
+	s.work = newWork(s.model.URL, s.listings.Store, nil) // a second Loop, whose pace knows nothing of the first
+	s.serve()
+	opts.Workers, opts.Batch, opts.Request.MaxCost, opts.Request.MaxOutputTokens = 16, 1, cost.Dollar, 0
+	items, _, err = s.list(products(60), opts)
+	require.NoError(s, err)
+	requireListed(s.T, products(60), items)
+	assert.Less(s, len(s.model.Requests()), 2*60, "fewer requests were refused than answered")
+	assert.Equal(s, 16_000, s.model.Requests()[0].MaxOutputTokens, "under a cap, as in job.Map")
+	s.Logf("%d requests", len(s.model.Requests()))
 }
 
 func testEndedJob(s *scene) {

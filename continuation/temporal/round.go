@@ -39,8 +39,13 @@ const pageSize = batch.MaxSize
 func (r *round) page(n int) string  { return r.Prefix + "open/" + strconv.Itoa(n) }
 func (r *round) batch(n int) string { return r.Prefix + "batches/" + strconv.Itoa(n) + "/" }
 
-func (r *round) task(loop *continuation.Loop) (*batch.Task, error) {
-	return batch.NewTask(loop, r.Request.unpack(), json.RawMessage(r.Schema))
+// task uses the budget only if the job has a cap.
+func (r *round) task(loop *continuation.Loop, j continuation.Journal, budget *cost.Budget) (*batch.Task, error) {
+	req := r.Request.unpack()
+	if req.Journal, req.MaxRateWait = j, -1; r.Capped {
+		req.Budget = budget
+	}
+	return batch.NewTask(loop, req, json.RawMessage(r.Schema))
 }
 
 // An item is an input, and its outcome once it has one.
@@ -80,7 +85,7 @@ func (m Map[In, Out]) newRound(workflowID string, opts job.Options) (r *round, e
 		return nil, err
 	}
 	r.Schema = string(replySchema)
-	task, err := r.task(reader(m.Loop))
+	task, err := r.task(m.Loop, nil, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -17,11 +17,14 @@ type refusal struct {
 
 // refusalIn returns nil for any other error.
 func refusalIn(err error, req request, loop *continuation.Loop) *refusal {
-	cause, ok := errors.AsType[*responses.Error](err)
-	if !ok || !errors.Is(err, continuation.ErrProvider) || !errors.Is(err, responses.ErrRateLimited) {
+	if !errors.Is(err, continuation.ErrProvider) || !errors.Is(err, responses.ErrRateLimited) {
 		return nil
 	}
-	return &refusal{Wait: cause.RetryAfter, Patience: cmp.Or(req.MaxRateWait, loop.Options().MaxRateWait)}
+	r := &refusal{Patience: cmp.Or(req.MaxRateWait, loop.Options().MaxRateWait)}
+	if cause, ok := errors.AsType[*responses.Error](err); ok { // there is none if the worker's own pace gave up
+		r.Wait = cause.RetryAfter
+	}
+	return r
 }
 
 // The pause after a refusal is at least a tenth of the time for which all requests have been refused, within these
