@@ -56,7 +56,7 @@ type Result struct {
 	Text string `json:"text,omitempty"`
 	// Requests lists every request, those of earlier runs in the journal included.
 	Requests []Receipt `json:"requests"`
-	// Ledger has an entry for each [Item], at its Index.
+	// Ledger has an entry for each [Item], at its Index. Inputs that a reader left unread have [ErrStopped].
 	Ledger []Entry `json:"ledger"`
 }
 

@@ -1,4 +1,4 @@
-// Package summary tells a person how a generation ended.
+// Package summary tells a person how a generation or a job ended.
 package summary
 
 import (
@@ -21,9 +21,7 @@ func Log(log *slog.Logger, res *continuation.Result) int {
 	if more := len(res.Warnings) - maxWarnings; more > 0 {
 		log.Warn("More warnings are not shown", "count", more)
 	}
-	if res.Error != "" {
-		log.Error(strings.Join(strings.Fields(res.Error), " ")) // a server's line break must not start a log line
-	}
+	logError(log, res.Error)
 	if res.Refusal != "" {
 		log.Error("The model said", "refusal", res.Refusal)
 	}
@@ -31,13 +29,7 @@ func Log(log *slog.Logger, res *continuation.Result) int {
 		log.Error("The model waits for a tool call", "name", res.ToolCalls[0].Name)
 	}
 
-	figures := []any{
-		"format", res.Format, "records", res.Records, "attempts", len(res.Attempts),
-		"input_tokens", res.Usage.InputTokens, "output_tokens", res.Usage.OutputTokens, "cost", res.Cost.String(),
-	}
-	if res.Cost.Certainty != cost.Exact {
-		figures = append(figures, "because", res.Cost.Reason)
-	}
+	figures := withBill(res.Usage, res.Cost, "format", res.Format, "records", res.Records, "attempts", len(res.Attempts))
 	switch {
 	case res.Complete:
 		log.Info("Whole", append(figures, "proven", res.Proven)...)
@@ -49,4 +41,18 @@ func Log(log *slog.Logger, res *continuation.Result) int {
 		log.Warn("No document", figures...)
 	}
 	return cli.ExitNothing
+}
+
+func logError(log *slog.Logger, text string) {
+	if text != "" {
+		log.Error(strings.Join(strings.Fields(text), " ")) // a server's line break must not start a log line
+	}
+}
+
+func withBill(usage cost.Usage, total cost.Cost, figures ...any) []any {
+	figures = append(figures, "input_tokens", usage.InputTokens, "output_tokens", usage.OutputTokens, "cost", total.String())
+	if total.Certainty != cost.Exact {
+		figures = append(figures, "because", total.Reason)
+	}
+	return figures
 }
