@@ -3,6 +3,7 @@ package job
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -22,11 +23,13 @@ type memory struct {
 }
 
 type place struct {
-	key        key
+	head       uint64 // of the key, whose rest is compared when the outcome is read
 	entry, nth uint32
 	order      uint32 // the input's index, and failedBit
 	taken      uint32 // in a key's first place: how many of its places were recalled
 }
+
+func (k key) head() uint64 { return binary.BigEndian.Uint64(k[:]) }
 
 // failedBit sorts failures after outputs, since a later try may have mended them.
 const failedBit = 1 << 31
@@ -36,7 +39,7 @@ func (m *memory) remember(at journal.Position, e *entry) {
 		m.entries = append(m.entries, at)
 	}
 	for nth, s := range e.Saved {
-		p := place{key: s.Key, entry: uint32(len(m.entries) - 1), nth: uint32(nth), order: uint32(s.Index)}
+		p := place{head: s.Key.head(), entry: uint32(len(m.entries) - 1), nth: uint32(nth), order: uint32(s.Index)}
 		if s.Fault != nil {
 			p.order |= failedBit
 		}
@@ -53,19 +56,19 @@ func (m *memory) remember(at journal.Position, e *entry) {
 
 func (m *memory) sort() {
 	slices.SortFunc(m.places, func(a, b place) int {
-		return cmp.Or(bytes.Compare(a.key[:], b.key[:]), cmp.Compare(a.order, b.order), cmp.Compare(a.entry, b.entry), cmp.Compare(a.nth, b.nth))
+		return cmp.Or(cmp.Compare(a.head, b.head), cmp.Compare(a.order, b.order), cmp.Compare(a.entry, b.entry), cmp.Compare(a.nth, b.nth))
 	})
 }
 
 // recall returns the next outcome that was saved under a key, and its request, or nil.
 // Each is given once, so equal inputs keep an output each.
 func (b *books) recall(k key) (*saved, int32) {
-	first, found := slices.BinarySearchFunc(b.places, k, func(p place, k key) int { return bytes.Compare(p.key[:], k[:]) })
+	first, found := slices.BinarySearchFunc(b.places, k.head(), func(p place, head uint64) int { return cmp.Compare(p.head, head) })
 	if !found {
 		return nil, 0
 	}
 	next := first + int(b.places[first].taken)
-	if next == len(b.places) || b.places[next].key != k {
+	if next == len(b.places) || b.places[next].head != k.head() {
 		return nil, 0
 	}
 	b.places[first].taken++
@@ -74,8 +77,8 @@ func (b *books) recall(k key) (*saved, int32) {
 	if err == nil {
 		err = json.Unmarshal([]byte(gjson.GetBytes(line, "saved."+strconv.Itoa(int(b.places[next].nth))).Raw), &s)
 	}
-	if err != nil {
-		b.check(err) // which keeps the input from being paid for again
+	if err != nil || s.Key != k {
+		b.check(err) // a failure keeps the input from being paid for again
 		return nil, 0
 	}
 	return &s, int32(gjson.GetBytes(line, "request").Int())
