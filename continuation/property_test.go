@@ -2,10 +2,11 @@ package continuation_test
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/merge"
 	sim "github.com/unabridged-go/unabridged/responses/responsestest"
 )
 
@@ -75,30 +77,64 @@ func TestStreamedEqualsPlain(t *testing.T) {
 	})
 }
 
-var indent = regexp.MustCompile(`\n\s*`)
+// copying are the habits of a model that begins with the anchor.
+var copying = []sim.Habit{sim.Copy, sim.CopyAfterRemark, sim.CopyAfterThinking, sim.CopyInFence, sim.CopyFromEarlier, sim.ContinuedMarker}
+
+// undecidable are the habits that can leave a seam which looks just like a true one.
+var undecidable = []sim.Behavior{sim.DropSpace, sim.DropNewline, sim.SkipRecord, sim.EndlessLoop}
 
 func TestSuccessMeansTheDocument(t *testing.T) {
+	habits := slices.Concat(harmless, copying, []sim.Habit{sim.DropSpace, sim.SkipRecord, sim.EchoTail, sim.StopEarly, sim.EndlessLoop})
 	faults := []sim.Behavior{nil, nil, nil, sim.Broken, sim.NoTerminalEvent, sim.RateLimit, sim.ReasoningOnly, sim.EchoTail, sim.SkipRecord, sim.NoUsage}
 	runs, whole := 0, 0
 	checkProperty(t, func(t *rapid.T) {
-		c := drawTrial(t, harmless)
-		c.server.Script = sim.Sequence(rapid.SliceOfN(rapid.SampledFrom(faults), 0, 6).Draw(t, "script")...)
+		c := drawTrial(t, rapid.SampledFrom([][]sim.Habit{copying, harmless, harmless, habits}).Draw(t, "kind"))
+		script := rapid.SliceOfN(rapid.SampledFrom(faults), 0, 6).Draw(t, "script")
+		c.server.Script = sim.Sequence(script...)
+		for _, habit := range c.server.Habits {
+			script = append(script, habit)
+		}
+		if slices.Contains(c.server.Habits, sim.StopEarly) { // only the caller can know that more is due
+			c.req.Check = func(doc merge.Document) error {
+				if len(doc.Text) < len(c.document) {
+					return errors.New("more is due")
+				}
+				return nil
+			}
+		}
 		server := sim.NewServer(c.document, &c.server)
 		defer server.Close()
 
 		res, err := continuation.New(serviceAt(server.URL), nil).GenerateTo(t.Context(), io.Discard, c.req)
-		want, got := c.document, res.Text
-		if c.req.Format == format.JSON { // an element that is restarted after chatter comes without its indent
-			want, got = indent.ReplaceAllString(want, ""), indent.ReplaceAllString(got, "")
-		}
+		want := c.document
 		if runs++; err == nil {
 			whole++
-			require.Equal(t, want, got)
+		} else {
+			want = want[:min(len(res.Text), len(want))]
 		}
-		require.Equal(t, want[:min(len(got), len(want))], got)
+		if res.Proven || !slices.ContainsFunc(script, func(b sim.Behavior) bool { return slices.Contains(undecidable, b) }) {
+			require.Equal(t, want, res.Text, "%v\n%s", err, firstFault(want, res))
+		}
+		if !slices.ContainsFunc(script, func(b sim.Behavior) bool { h, ok := b.(sim.Habit); return ok && !slices.Contains(copying, h) }) {
+			require.Equal(t, err == nil, res.Proven, "%v\n%s", err, firstFault(want, res))
+		}
 	})
 	t.Logf("%d of %d were whole", whole, runs)
 	assert.Greater(t, whole, runs*8/10)
+}
+
+// firstFault shows the parts at the last seam before the text goes wrong, or else at the first that is not proven.
+func firstFault(want string, res *continuation.Result) (view string) {
+	for _, s := range res.Seams {
+		if s.Offset > len(want) || want[:s.Offset] != res.Text[:s.Offset] {
+			break
+		}
+		view = fmt.Sprintf("%+v, in %#v", s.Reason, res.Parts[max(s.Part-3, 0):s.Part])
+		if want == res.Text && !s.Proven {
+			break
+		}
+	}
+	return view
 }
 
 func TestMoneyCapIsNeverPassed(t *testing.T) {

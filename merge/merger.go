@@ -241,8 +241,9 @@ func (m *merger) finish() (int, error) {
 	if end = max(end, b.Done); scan.Blank(b.Bytes[end:]) {
 		end = len(b.Bytes)
 	}
-	if closed && len(m.trailer.End()) > 0 {
-		end = max(len(scan.TrimEnd(b.Bytes[:end])), b.Done) // the line end belongs to the wrapper's closing fence
+	value := max(len(scan.TrimEnd(b.Bytes[:end])), b.Done)
+	if closed && (len(m.trailer.End()) > 0 || !b.Last.Stopped && (b.Last.Wrapped || scan.HasBlankLine(b.Bytes[value:]))) {
+		end = value // the white space belongs to a closing fence or sign-off
 	}
 	switch {
 	case b.Err != nil || err != nil:

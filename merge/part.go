@@ -142,11 +142,9 @@ func (m *merger) endJoined(cut bool) {
 		m.advance()
 	}
 	b.Last.Size, b.Last.Stopped, b.Last.Stalled = p.size-p.thought, !cut, b.Done == p.from
-	if cut {
-		b.Last.Room = max(b.Last.Room, b.Last.Size)
-		if repeat.Unit(buffer.String(clip.Suffix(b.Bytes, b.Last.Size))) > 0 {
-			b.Warn(buffer.Repetitive, m.place(), fmt.Sprintf("part %d ends in many exact repeats", m.parts+1))
-		}
+	b.Last.Room = max(b.Last.Room, p.size)
+	if cut && repeat.Unit(buffer.String(clip.Suffix(b.Bytes, b.Last.Size))) > 0 {
+		b.Warn(buffer.Repetitive, m.place(), fmt.Sprintf("part %d ends in many exact repeats", m.parts+1))
 	}
 	m.grammar.EndPart(b)
 }

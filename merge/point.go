@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/unabridged-go/unabridged/internal/clip"
+	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/merging/buffer"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/merging/trailer"
@@ -51,13 +52,17 @@ func (m *merger) marker() int {
 func (m *merger) kept() []byte {
 	b, text := m.buf, m.whole()
 	end := m.grammar.Kept(b)
-	if !b.Last.Stopped && len(text)-end > splice.Limit(b.Last.Room) {
+	if line := b.Done + bytes.LastIndexByte(text[b.Done:], '\n') + 1; line > 0 && text[line-1] == '\n' && trailer.MayBeMarker(text[line:]) {
+		end = min(end, len(scan.TrimEnd(text[:line])))
+	}
+	end = max(end, b.Done)
+	if rest := text[end:]; !b.Last.Stopped && len(rest) > splice.Limit(b.Last.Room) && !fence.Is(scan.FirstLine(rest[scan.Space(rest):])) {
 		end = len(text) // it may be text, and is too long to ask for again
 	}
 	if at := m.marker(); at >= 0 {
 		end = min(end, at)
 	}
-	return text[:max(end, b.Done)]
+	return text[:end]
 }
 
 // Kept implements [splice.Guide].

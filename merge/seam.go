@@ -10,6 +10,7 @@ import (
 	"github.com/unabridged-go/unabridged/internal/merging/buffer"
 	"github.com/unabridged-go/unabridged/internal/merging/rules"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/scan"
 )
 
 // join splices, joins or refuses the part by its head, unless more of that is needed.
@@ -52,7 +53,7 @@ func (m *merger) findAnchor(h splice.Head) splice.Match {
 func (m *merger) spliceAt(match splice.Match, reason string) {
 	b := m.buf
 	idle := m.part.thought+match.Skip == len(m.part.held)
-	if idle && m.marker() < 0 {
+	if idle && b.Last.Stopped && m.marker() < 0 {
 		match.Keep = len(m.whole())
 	}
 	m.unmet = ""
@@ -69,7 +70,7 @@ const onlyRepeats = "the last part only repeats the text before it"
 func (m *merger) joinByRules(s *rules.Seam) {
 	b := m.buf
 	gaveWay := m.settleTrailer(s)
-	s.Before = b.Bytes
+	s.Before, s.Spaced = b.Bytes, scan.BlankLines([]byte(gaveWay)) > 0
 	j := s.Exact()
 	if len(m.trailer.End()) == 0 {
 		j = s.Vet(m.grammar.Join(s))
@@ -149,8 +150,9 @@ func (m *merger) apply(seam Seam, keep, skip int, wrapper fence.Fence) {
 	seam.Part, seam.Offset, seam.Place, seam.Removed = m.parts+1, b.Done, m.place(), string(p.held[:p.thought+skip])
 	seam.Replaced = m.truncate(keep) + seam.Replaced
 	m.seams, p.stage = append(m.seams, seam), joined
+	b.Last.Wrapped = b.Last.Wrapped || wrapper.Len > 0
 	if wrapper.Len > 0 && (!b.Bare() || b.Verbatim) { // bare data is stripped by its grammar
-		m.trailer.Wrapper, b.Last.Wrapped = wrapper, true
+		m.trailer.Wrapper = wrapper
 	}
 	m.write([]byte(seam.Inserted))
 	m.write(p.held[p.thought+skip:])

@@ -70,7 +70,7 @@ const (
 // History is what the kept parts tell about the next.
 type History struct {
 	Size        int  // of the last part
-	Room        int  // of the longest part that was cut
+	Room        int  // of the longest part, which a reply is known to have room for
 	Stopped     bool // the writer ended the last part
 	Stalled     bool // it committed nothing
 	Idle        bool // it added nothing

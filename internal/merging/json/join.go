@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/unabridged-go/unabridged/internal/fence"
 	"github.com/unabridged-go/unabridged/internal/merging/rules"
@@ -96,7 +97,26 @@ func (g *Grammar) joinRows(s *rules.Seam, at *scan.JSON, lines bool) rules.Join 
 		r.Keyed = count > 0 && count == at.Stack[r.depth-1].Count
 	}
 	r.Fresh = r.members && !r.Keyed || lines != g.lines || !lines && at.List > 0 && g.base.List == 0
-	return s.Best(r.join, func(text []byte) rules.Prefix { return r.prefix(g, text) })
+	j := s.Best(r.join, func(text []byte) rules.Prefix { return r.prefix(g, text) })
+	if j.Rank > rules.Doubtful && !lines && !r.members && j.Keep == len(s.Before) && len(r.Fragment) == 0 {
+		j.Insert += r.missingIndent(j.Insert, s.Head[j.Skip:])
+	}
+	return j
+}
+
+// missingIndent returns the line end and indentation that a new element lacks, to stand as its neighbour does.
+func (r *rows) missingIndent(inserted string, text []byte) string {
+	spaceBefore := func(text []byte) string { return string(text[len(scan.TrimEnd(text)):]) }
+	p, usual := r.Next(text), ""
+	if recent := r.Records.Recent(); len(recent) > 0 && !r.Fresh {
+		usual = spaceBefore(r.Before[:recent[len(recent)-1].Start])
+	} else if p.State == table.Whole {
+		usual = spaceBefore(text[p.Size:][:r.Syntax.Gap(text[p.Size:])])
+	}
+	if missing, ok := strings.CutPrefix(usual, spaceBefore(r.Before)); ok && p.State >= table.Open && !strings.Contains(inserted, "\n") && strings.Contains(usual, "\n") {
+		return missing
+	}
+	return ""
 }
 
 func (r *rows) join(text []byte) rules.Join {

@@ -29,14 +29,18 @@ type seam struct {
 func (g *Grammar) Join(s *rules.Seam) rules.Join {
 	p := &seam{Seam: s, doc: g, at: g.live}
 	if g.Kept(s.Buffer) < len(s.Bytes) || s.Last.Stopped && s.Wanted > 0 && g.base.table.pipes > 0 && scan.Blank(s.Bytes[s.Done:]) {
-		s.Before, p.at = s.Bytes[:s.Done], g.base
+		s.Before, s.Spaced, p.at = s.Bytes[:s.Done], scan.BlankLines(s.Bytes[s.Done:]) > 0, g.base
 	}
 	p.fragment = clip.Suffix(s.Before[p.at.line:], table.MaxRecord)
 	if t := p.at.table; t.pipes > 0 && len(p.fragment) == len(s.Before)-p.at.line && (scan.Blank(p.fragment) || edged(p.fragment) || !t.edged && t.rule.End > 0) {
 		p.rows = table.NewSeam(s, rows{p, t}, p.at.line)
 		p.rows.Fresh = t.rule.End == 0
 	}
-	return s.Best(p.join, p.prefix)
+	j := s.Best(p.join, p.prefix)
+	if text := s.Head[j.Skip:]; s.Spaced && j.Rank == rules.Fits && len(p.fragment) == 0 && scan.BlankLines(text) == 0 && !p.splitsList(text) {
+		j.Insert = s.LineEnd() // a new paragraph keeps that blank line
+	}
+	return j
 }
 
 func (p *seam) join(text []byte) rules.Join {

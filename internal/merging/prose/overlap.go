@@ -54,21 +54,33 @@ func (p *seam) mayStandTwice(text []byte, k int) bool {
 	return !item.Ordered() && level == 0 && p.Last.Habit != buffer.Repeats && (paragraph || bytes.IndexByte(lines, '\n') < 0 && !wrapped)
 }
 
-// repeatsLines reports whether a short overlap that reaches into earlier lines is a repeat.
+// repeatsLines reports whether a short overlap that begins with an earlier line is a repeat.
 func (p *seam) repeatsLines(text []byte, k int) bool {
-	at := len(p.Before) - k
-	if at >= p.at.line || at > 0 && p.Before[at-1] != '\n' {
+	at, blank := len(p.Before)-k, scan.BlankLines(text[:k])
+	restarts := p.Guided && p.restarts()
+	switch {
+	case at >= p.at.line || at > 0 && p.Before[at-1] != '\n':
 		return false
+	case blank == k: // it would make two blank lines, in a document that has no such gap
+		return (restarts || p.Guided && len(p.doc.headings) > 0 && !p.code()) && !bytes.Contains(p.Earlier(), slices.Concat(text[:k], text[:k], text[:k]))
+	case restarts && len(p.fragment) > 0:
+		return true
+	case k == blank+len(p.fragment):
+		return p.unfinished(text[k:])
 	}
-	if p.restarts() && p.Guided && (!scan.Blank(p.fragment) || !p.Habitual(text, k)) || !bytes.ContainsFunc(text[:k], rules.Alphanumeric) {
-		return p.restarts() && p.Guided
+	return (!scan.Blank(p.fragment) || p.remark >= likely || blank > 0) && bytes.ContainsFunc(text[:k], rules.Alphanumeric) && k > 2*rules.Stem && !p.Habitual(text, k)
+}
+
+// unfinished reports whether the cut line, which the next line begins with, goes on as rest. It may also be whole.
+func (p *seam) unfinished(rest []byte) bool {
+	last, next := rules.Final(p.fragment), rules.First(rest)
+	switch {
+	case scan.Blank(p.fragment), unicode.IsDigit(last) && unicode.IsDigit(next):
+		return false
+	case len(rest) == 0:
+		return p.Final
 	}
-	if blank := scan.BlankLines(text[:k]); blank > 0 {
-		next := rules.First(text[k:])
-		// The cut line may also be whole, and the next begin as it does.
-		return k > blank+len(p.fragment) || rules.InWord(next) || !p.code() && !scan.Blank(scan.FirstLine(text[k:])) && !unicode.IsDigit(next)
-	}
-	return (!scan.Blank(p.fragment) || p.remark >= likely) && k > 2*rules.Stem && !p.Habitual(text, k)
+	return last == ' ' || rules.InWord(next) || !p.code() && !scan.Blank(scan.FirstLine(rest))
 }
 
 // restarts reports whether the writer was last seen to go back before the cut.
@@ -130,15 +142,15 @@ func (p *seam) restartsFence(text []byte, k int) bool {
 }
 
 // restartsHeading reports whether the k marks that were cut are among those that the part begins with:
-// with both, the heading would skip a level.
+// with both, the heading would skip a level, or be of a rarer one.
 func (p *seam) restartsHeading(text []byte, k int) bool {
 	level, _ := scan.Heading(text)
-	deepest := 1
+	deepest, votes := 1, 0
 	for _, heading := range p.doc.headings {
 		depth, _ := scan.Heading(p.At(heading))
-		deepest = max(deepest, depth)
+		deepest, votes = max(deepest, depth), votes+count(depth == level)-count(depth == k+level)
 	}
-	return level > 0 && (level > 1 && k+level > deepest+1 || p.restarts() || p.remark == sure)
+	return level > 1 && k+level > deepest+1 || level > 0 && (p.remark == sure || p.restarts() && votes > 0)
 }
 
 // reindents reports whether the indentation that was cut is written again: the part's own is just what the line above calls for.

@@ -189,7 +189,7 @@ func (g *Grammar) Kept(b *buffer.Buffer) int {
 	case !b.Last.Stopped:
 	case s.held > 0 && (scan.Blank(last) || g.stillHeld(last)):
 		return b.Done
-	case s.line >= b.Done && s.line > 0 && !scan.Blank(last) && g.mayEnd(b, last):
+	case s.line >= b.Done && s.line > 0 && !scan.Blank(last) && (g.mayEnd(b, last) || scan.Placeholder(last) && rules.Elides(last)):
 		return b.Done
 	}
 	return len(b.Bytes)

@@ -25,6 +25,7 @@ type Seam struct {
 	Head   []byte
 	Final  bool // Head is the whole part
 	Cut    bool
+	Spaced bool // the end that gave way was set off by a blank line
 
 	Short bool   // a rule needs more of the part than there is yet
 	Wary  string // why going on from the cut, although it fits, would be a guess

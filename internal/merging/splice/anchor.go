@@ -20,8 +20,6 @@ const (
 	maxAnchor = 400
 	// maxWord is how far an anchor grows in order to start at a word.
 	maxWord = 32
-	// share keeps an anchor to a third of a reply, so that most of it is new.
-	share = 3
 	// recent is the text in which an anchor must stand only once. A model looks no further back for its place.
 	recent = 8 << 10
 )
@@ -35,13 +33,8 @@ type Anchor struct {
 	Ambiguous bool
 }
 
-// Limit returns the most bytes that a part may be asked to write again, if a reply holds room bytes. Zero room is unknown.
-func Limit(room int) int {
-	if room == 0 {
-		return maxAnchor
-	}
-	return min(max(room/share, min(minAnchor, room/2)), maxAnchor)
-}
+// Limit returns the most bytes that a part may be asked to write again, so that most of a reply of room bytes is new.
+func Limit(room int) int { return min((room-1)/2, maxAnchor) }
 
 // Choose returns the anchor of a document whose replies hold room bytes. It is empty if there is no text to copy.
 func Choose(doc []byte, room int) Anchor {
@@ -53,15 +46,21 @@ func Choose(doc []byte, room int) Anchor {
 		return Anchor{Start: end, End: end}
 	}
 	start := boundary(text, max(end-minAnchor, floor), floor)
+	for at := start; start-floor < maxWord && at <= end-minProof; at++ {
+		if starts(text, at, separates) { // under a low limit, a shorter anchor is better than a broken word
+			start = at
+			break
+		}
+	}
 	shared, period := repeated(text, end-start, end-floor)
-	switch {
-	case shared == end-floor:
+	if shared == end-floor {
 		start, ok := offBeat(doc, start, floor, end-period)
 		return Anchor{Start: start, End: end, Ambiguous: !ok}
-	case shared > 0:
+	}
+	if shared > 0 {
 		start = boundary(text, end-shared-1, floor)
 	}
-	return Anchor{Start: start, End: end, Unique: end-start > shared}
+	return Anchor{Start: start, End: end, Unique: true}
 }
 
 // quotable returns the longest end of text, up to limit, that a prompt can hold and that starts with no white space.
@@ -84,12 +83,6 @@ func boundary(text []byte, from, floor int) int {
 			if starts(text, at, after) {
 				return at
 			}
-		}
-	}
-	// A low limit leaves no word to grow to, and a shorter anchor is better than a broken word.
-	for at := from; near == floor && at <= len(text)-minProof; at++ {
-		if starts(text, at, separates) {
-			return at
 		}
 	}
 	for from > floor && !starts(text, from, func(rune) bool { return true }) {

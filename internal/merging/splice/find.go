@@ -43,7 +43,7 @@ type Match struct {
 	Keep, Skip int
 	Fence      fence.Fence // stood in front of the anchor
 	Proven     bool
-	Near       bool // the anchor is missing, but half of it is there: the writer may have copied it wrongly
+	Near       bool // the anchor is missing, but the writer may have copied it wrongly or not got as far
 }
 
 // A search reads a head from its start, one piece of preamble at a time.
@@ -69,7 +69,7 @@ func (a Anchor) Find(h Head) Match {
 		return Match{Outcome: More}
 	}
 	half := len(s.anchor) / 2
-	m.Near = half >= minProof && (bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
+	m.Near = h.Asked && (s.precedes(h.Text) || bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
 	return m
 }
 
@@ -129,10 +129,12 @@ func (s *search) halfAt(at int) bool {
 	case !s.Unique, s.Final && !s.Asked:
 		return false
 	}
-	// A writer that starts early starts a line. Two bytes that some far line begins with are no sign of it.
-	doc := s.Doc[:s.End]
-	reach := max(s.Start-min(maxWord*len(text), recent)-len(text), 0)
-	return len(text) >= minProof && bytes.HasPrefix(doc, text) || bytes.Contains(doc[reach:], append([]byte("\n"), text...))
+	return len(text) >= minProof && (bytes.HasPrefix(s.Doc, text) || s.precedes(text))
+}
+
+// precedes reports whether text stands a few lines before the anchor at most, where a writer may have begun.
+func (s *search) precedes(text []byte) bool {
+	return bytes.Contains(s.Doc[max(s.Start-maxAnchor-len(text), 0):s.End], text)
 }
 
 // preamble returns the length of the blank space, fence, remark or label that text begins with.
@@ -254,10 +256,13 @@ func (s *search) rejoin(end int) Match {
 	case bytes.HasPrefix(rest, committed):
 		m.Keep, m.Skip = s.End+len(committed), end+len(committed)
 	default:
-		// Committed white space cannot give way, so it stands for the part's own.
-		line, _ := scan.Line(rest[:scan.Space(rest)])
-		if bytes.IndexByte(committed, '\n') >= 0 || bytes.IndexByte(line, '\n') < 0 {
-			m.Skip += len(line)
+		// Committed white space cannot give way, so it stands for the part's own. A line that has ended cannot go on.
+		space, ends := scan.Line(rest[:scan.Space(rest)])
+		switch ended := bytes.IndexByte(committed, '\n') >= 0; {
+		case ended && !ends:
+			return Match{}
+		case ended == ends:
+			m.Skip += len(space)
 		}
 		m.Keep, m.Proven = s.End+len(committed), false
 	}

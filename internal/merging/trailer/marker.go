@@ -12,6 +12,11 @@ const maxMarker = 240
 var promise = regexp.MustCompile(`(?i)^[\s.…*_]*(continu(ed|es|ing|ation|a|ará|ação)|cont'd|fortsetzung|suite|продолжение|続く|续|未完)([^\pL]*$|\s+(in|on|with|from|due|below|after|next|en|na|no|folgt|im|dans|au|в|следует)([^\pL]|$)|[.…:,])` +
 	`|(next|following|another|separate) (message|response|reply|part)|due to (the )?(length|space)|(length|character|token|output) (limit|constraint)|me to continue|(type|say|reply) \W?continue`)
 
+var opened = regexp.MustCompile(`^[*_]*[\[(][\pL .…]*$`)
+
+// MayBeMarker reports whether a line that was cut could be the start of a marker.
+func MayBeMarker(line []byte) bool { return opened.Match(line) }
+
 // Marker returns where text ends in a promise of more, such as "[Continued in next message]", or -1.
 // One in round brackets must stand on a line of its own, as they are common in a sentence.
 func Marker(text []byte) int {
