@@ -87,9 +87,10 @@ func TestOnlyAStallUsesUpMaxRateWait(t *testing.T) {
 
 	never := sim.Options{Script: func(sim.Request) sim.Behavior { return sim.RateLimit }}
 	_, refused := rush{generations: 300, maxTokens: 200, loop: patient, server: never}.run(t, table(3), func(res *continuation.Result, err error) {
-		assert.ErrorIs(t, err, continuation.ErrProvider)
-		assert.ErrorIs(t, err, responses.ErrRateLimited)
 		assert.Zero(t, res.Usage)
+		if assert.ErrorIs(t, err, continuation.ErrProvider) {
+			assert.ErrorIs(t, err, responses.ErrRateLimited)
+		}
 	})
 	assert.Less(t, refused, 300, "the calls in the queue end without asking")
 }

@@ -135,6 +135,7 @@ func TestMostOfALimitIsUsedAndFewAreRefused(t *testing.T) {
 		{20, 100 * time.Millisecond, everyLimiter, "exact reset", "near pool", 0.8},
 		// These runs last ten seconds, so the seconds that it takes to find the limit weigh much.
 		{200, time.Second, "window", everyHint, "far tokens", 0.65},
+		{20, 100 * time.Millisecond, "bucket", "exact", "far", 0.6},
 		{20, 100 * time.Millisecond, everyLimiter, "seconds", "near pool", 0.33},
 	} {
 		perSecond := tc.requests / tc.period.Seconds()

@@ -98,3 +98,64 @@ func TestQueueingUsesNoPatience(t *testing.T) {
 		assert.Greater(t, elapsed, 30*time.Minute)
 	})
 }
+
+// waited returns how long the next turn takes to come.
+func waited(t *testing.T, p *pace.Pace) (pace.Turn, time.Duration) {
+	start := time.Now()
+	next := turn(t, p)
+	return next, time.Since(start)
+}
+
+func TestPassesLongAgoAllowNoBurst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := pace.New()
+		for range 10_000 {
+			turn(t, p).Passed()
+			time.Sleep(time.Second)
+		}
+		atOnce := 0
+		for _, wait := waited(t, p); wait == 0; _, wait = waited(t, p) {
+			atOnce++
+		}
+		assert.InDelta(t, 64, atOnce, 2)
+	})
+}
+
+func TestALongOutageIsAskedTwiceAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, wait := pace.New(), time.Duration(0)
+		for range 50 {
+			var next pace.Turn
+			next, wait = waited(t, p)
+			next.Refused(0)
+		}
+		assert.Equal(t, 30*time.Second, wait)
+	})
+}
+
+func TestACallerThatComesBackLateIsStillDismissed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := pace.New()
+		for range 1000 {
+			next, err := p.Wait(t.Context(), time.Second)
+			if err != nil {
+				return
+			}
+			next.Refused(time.Millisecond)
+			time.Sleep(200 * time.Millisecond)
+		}
+		t.Error("the stall never ran out")
+	})
+}
+
+func TestALateRefusalDoesNotMakeLongRepliesBlock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := pace.New()
+		late := turn(t, p)
+		time.Sleep(10 * time.Minute)
+		late.Refused(time.Second)
+		turn(t, p)
+		_, wait := waited(t, p)
+		assert.LessOrEqual(t, wait, 2*time.Second)
+	})
+}
