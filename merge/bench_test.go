@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -126,6 +125,9 @@ func BenchmarkScale(b *testing.B) {
 
 // Join knows the size. A Merger has to guess, and doubles its buffer, which alone takes two to four times the document.
 func TestMergingAllocatesAtMostFourTimesTheDocument(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it merges 18 MB")
+	}
 	for name, s := range shapes {
 		text, parts := s.write(1e6)
 		data := asBytes(parts)
@@ -137,12 +139,10 @@ func TestMergingAllocatesAtMostFourTimesTheDocument(t *testing.T) {
 				return doc.Text
 			},
 		} {
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			got := mergeAll()
-			runtime.ReadMemStats(&after)
+			var got string
+			size := allocated(func() { got = mergeAll() })
 			assert.True(t, got == text, name) //nolint:testifylint // a diff of megabytes would help nobody
-			assert.LessOrEqual(t, float64(after.TotalAlloc-before.TotalAlloc)/float64(len(text)), 4.0, name)
+			assert.LessOrEqual(t, size/float64(len(text)), 4.0, name)
 		}
 	}
 }

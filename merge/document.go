@@ -16,13 +16,13 @@ type Document struct {
 	// Records counts CSV rows without the header, or the elements of the longest outermost JSON array.
 	// In other text it counts table rows; failing those, list items; failing those, lines that are not blank.
 	Records int
-	// Seams has an entry for each part after the first that was not refused or empty.
+	// Seams has an entry for each part after the first that was not refused, empty or cut inside the anchor.
 	Seams []Seam
 	// Warnings holds the first MaxWarnings oddities.
 	Warnings []Warning
 	// Duplicates counts the records that repeat an earlier one, dropped or not.
 	Duplicates int
-	// LeadIn and SignOff are what was set aside before and after the document.
+	// LeadIn and SignOff are what was set aside before and after the document. A <think> block is part of LeadIn.
 	LeadIn, SignOff string
 }
 
@@ -31,7 +31,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	Verified Verdict = "verified" // overlap proves the position
+	Verified Verdict = "verified" // the anchor, or a long overlap, shows the position
 	Inferred Verdict = "inferred" // the structure fits
 	Doubtful Verdict = "doubtful" // content may be missing or doubled
 )
@@ -51,7 +51,7 @@ type Seam struct {
 	Removed string `json:"removed,omitempty"`
 	// Replaced is the uncommitted end of the earlier text that gave way to the part.
 	Replaced string `json:"replaced,omitempty"`
-	// Inserted is a separator that was put in: a space, a line end or a comma.
+	// Inserted is a separator that was put in: white space or a comma.
 	Inserted string `json:"inserted,omitempty"`
 	// Anchored says that the part began with the Point's anchor, or followed a prefill, and was spliced there.
 	Anchored bool `json:"anchored"`
@@ -100,12 +100,12 @@ type Point struct {
 	Within string
 	// Tail is the end of the committed text.
 	Tail string
-	// Anchor is the end of Tail that the next part should begin with, since that overlap proves the join.
-	// It is empty where an echo would prove nothing or cost too much.
+	// Anchor is what the next part should begin with: the last words of Tail and Fragment together, without the white
+	// space after them. A guided Merger splices the part there. It is empty only if there is no text to copy.
 	Anchor string
 	// Fragment is the end of the unfinished record that follows Tail.
 	Fragment string
-	// MidRecord says that the record is too long to start again: the part should go on from the end of Fragment.
+	// MidRecord says that the record is too long to start again, so a writer that does not copy Anchor should go on from Fragment.
 	MidRecord bool
 	// Outline lists the headings or the top-level keys so far; the latest, if there are many.
 	Outline []string

@@ -1,10 +1,3 @@
-// Package merge joins the parts of a cut document into the one document that was meant. It does no I/O.
-//
-// [Join] takes parts that are all at hand. A [Merger] takes them as they arrive: it commits whole
-// records, holds back what may still change, and says where the next part should begin.
-//
-// Only seams are touched. Each is reported with a [Verdict] and the text that was removed,
-// and a seam at which content may be missing or doubled is an error.
 package merge
 
 import (
@@ -37,11 +30,12 @@ type Merger interface {
 
 // Options configures a Merger. The zero value, or nil, is ready to use.
 type Options struct {
-	// MaxSize is the most bytes the document may hold. Zero means DefaultMaxSize.
+	// MaxSize is the most bytes the document may hold, and the most that are held back at a seam. Zero means DefaultMaxSize.
 	MaxSize int
 	// Guided says that each part answers the Point of the one before, and can be asked for again.
-	// A part with a doubtful seam is then refused with ErrDoubtful and changes nothing.
-	// Otherwise it is joined as well as it can be, and Finish returns ErrDoubtful.
+	// A part that begins with the Point's Anchor is then spliced there, and one with a doubtful seam
+	// is refused with ErrDoubtful and changes nothing. Without Guided such a part is joined as well
+	// as it can be, and Finish returns ErrDoubtful.
 	Guided bool
 	// Records is how many records are wanted. With fewer, Finish returns ErrIncomplete,
 	// and a placeholder or closing bracket gives way to the records of the next part.

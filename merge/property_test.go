@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
@@ -142,8 +143,12 @@ func (w writer) cut(text string) (parts []string) {
 }
 
 func eachDocument(t *testing.T, check func(t *testing.T, w writer, f format.Format, text string)) {
+	n := *rounds
+	if testing.Short() {
+		n /= 10
+	}
 	for f, write := range map[format.Format]func(writer) string{format.CSV: writer.csv, format.JSON: writer.json, format.Markdown: writer.markdown} {
-		for seed := range uint64(*rounds) {
+		for seed := range uint64(n) {
 			w := writer{rand.New(rand.NewPCG(seed, 1))}
 			text := write(w)
 			t.Run(fmt.Sprint(f, seed), func(t *testing.T) { check(t, w, pick(w, f, f, format.Auto), text) })
@@ -177,19 +182,54 @@ func TestSliversEqualWholeParts(t *testing.T) {
 	})
 }
 
-// A writer that does as each Point asks has every seam accepted.
-func TestObedientWriter(t *testing.T) {
+// markup has lines that repeat, and white space that matters.
+func (w writer) markup() string {
+	var b strings.Builder
+	for i := range 5 + w.IntN(40) {
+		pad := strings.Repeat(pick(w, "  ", "\t"), w.IntN(4))
+		b.WriteString(pick(w,
+			fmt.Sprintf("%s<div id=\"%d\">\n%[1]s  <p>%[3]s</p>\n%[1]s</div>\n", pad, i, w.words(1, 2)),
+			fmt.Sprintf("UPDATE t SET n = %d;\r\n", i)+strings.Repeat("SELECT tick();\r\n", 1+w.IntN(3)),
+			fmt.Sprintf("- port: %d\n%sopen: true\n---\n", i, pad),
+			fmt.Sprintf("第%d天，等待等待。", i), fmt.Sprintf("%x", w.Uint64()), "yes\n", "no\n", "...\n", "Sure, here it is:\n\n",
+		))
+	}
+	return b.String() + "end\n"
+}
+
+// A writer that copies the anchor gets its document back, whatever it puts in front and wherever it is interrupted.
+func TestCopyingWriter(t *testing.T) {
 	eachDocument(t, func(t *testing.T, w writer, f format.Format, text string) {
-		m := newMerger(t, f, merge.Options{Guided: true})
-		size := 150 + w.IntN(400)
-		for from, end := 0, 0; end < len(text); {
-			end = min(from+size, len(text))
-			require.NoError(t, give(m, text[from:end], end < len(text)), "%q", []string{m.Text(), text[from:end]})
-			from = strings.LastIndex(text[:end], m.Resume().Anchor)
+		if w.IntN(3) == 0 {
+			f, text = pick(w, format.Text, format.Auto), w.markup()
 		}
-		doc, err := m.Finish()
+		g, size := newGuided(t, f, pick(w, splice.Asked, splice.Strict), merge.Options{}), 300+w.IntN(400)
+		lead, wrapped := "", false
+		for from, end := 0, 0; end < len(text); {
+			part := lead + text[from:]
+			if wrapped = wrapped || strings.HasPrefix(lead, "`"); wrapped && !strings.Contains(text, "```") {
+				part += "```\n\nThat is all."
+			}
+			if broken := w.IntN(len(lead) + end - from + 1); end > 0 && w.IntN(4) == 0 {
+				_ = give(g, part[:broken], true) // it is refused, or adds nothing
+			}
+			cut := len(part) > size+len(signOff)
+			if end = len(text); cut {
+				part, end = part[:size], from+size-len(lead)
+			}
+			require.NoError(t, give(g, part, cut), "%q", []string{g.Kept(), part})
+			anchor := g.Resume().Anchor
+			from, lead = strings.LastIndex(text[:end], anchor), pick(w, "", "", "Sorry.\n\n", "<think>"+anchor+"</think>\n", "```text\n")
+			if early := strings.LastIndexByte(text[:max(from-1, 0)], '\n') + 1; w.IntN(3) == 0 && end-early < size/2 {
+				from = early
+			}
+		}
+		doc, err := g.Finish()
 		require.NoError(t, err)
-		require.Equal(t, text, doc.Text)
+		require.Equal(t, strings.TrimSuffix(text, "\n"), strings.TrimSuffix(doc.Text, "\n"))
+		for _, s := range doc.Seams {
+			require.True(t, s.Proven, "%+v", s)
+		}
 	})
 }
 

@@ -39,7 +39,7 @@ func (m *merger) findAnchor(h splice.Head) splice.Match {
 	b := m.buf
 	h.Doc, h.Done, h.Header, h.Asked = m.kept(), b.Done, m.grammar.Position(b).Within, m.mode != splice.Lenient || b.Last.Habit == buffer.Copies
 	anchor, resumes := splice.Choose(h.Doc, b.Last.Room), b.Last.Habit == buffer.Resumes
-	if !h.Asked && (anchor.Ambiguous || resumes && !anchor.Unique) {
+	if !h.Asked && (anchor.Ambiguous || resumes && !anchor.Strong()) {
 		return splice.Match{}
 	}
 	match := anchor.Find(h)

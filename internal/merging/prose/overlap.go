@@ -153,6 +153,9 @@ func (p *seam) restartsHeading(text []byte, k int) bool {
 	return level > 1 && k+level > deepest+1 || level > 0 && (p.remark == sure || p.restarts() && votes > 0)
 }
 
+// widestIndent is the most blanks in one level of indentation.
+const widestIndent = 4
+
 // reindents reports whether the indentation that was cut is written again: the part's own is just what the line above calls for.
 func (p *seam) reindents(text []byte, k int) bool {
 	above, own := p.above(), scan.Indent(text)
@@ -165,17 +168,9 @@ func (p *seam) reindents(text []byte, k int) bool {
 	opens, closes := bytes.ContainsRune([]byte(":{(["), last), bytes.IndexByte([]byte("})]"), text[own]) >= 0
 	switch {
 	case opens && !closes:
-		return own > previous && k+own > previous+p.indentStep(text)
+		return own > previous && (k+own > previous+widestIndent || text[0] == '\t')
 	case closes && !opens:
 		return k+own >= previous
 	}
 	return own == previous && (rules.Alphanumeric(last) || bytes.ContainsRune([]byte(")]};\"'"), last))
-}
-
-// indentStep returns the size of one level of indentation.
-func (p *seam) indentStep(text []byte) int {
-	if text[0] == '\t' {
-		return 1
-	}
-	return len("    ")
 }

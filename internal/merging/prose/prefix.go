@@ -2,6 +2,7 @@ package prose
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"unicode"
 
@@ -179,7 +180,7 @@ func (p *seam) splitsList(text []byte) bool {
 // continuedHeading returns a heading that names an open section again.
 func (p *seam) continuedHeading(text []byte) rules.Prefix {
 	level, title := scan.Heading(p.Line(text))
-	within := len("#######")
+	within := math.MaxInt
 	for i, heading := range slices.Backward(p.doc.headings) {
 		depth, open := scan.Heading(p.At(heading))
 		mark, ok := bytes.CutPrefix(title, open)

@@ -33,6 +33,9 @@ type Anchor struct {
 	Ambiguous bool
 }
 
+// Strong reports whether a copy of the anchor cannot be chance.
+func (a Anchor) Strong() bool { return a.Unique && a.End-a.Start >= minProof }
+
 // Limit returns the most bytes that a part may be asked to write again, so that most of a reply of room bytes is new.
 func Limit(room int) int { return min((room-1)/2, maxAnchor) }
 

@@ -60,10 +60,11 @@ type search struct {
 
 // Find looks for the anchor at the head of a part.
 func (a Anchor) Find(h Head) Match {
-	if a.Start == a.End || !h.Asked && a.End-a.Start < minProof {
+	s := search{Head: h, Anchor: a, anchor: h.Doc[a.Start:a.End]}
+	// A writer who goes on from the cut may well begin with the same digits or brackets, but hardly with the same word.
+	if n := len(s.anchor); n == 0 || !h.Asked && n < minProof && (n <= 2 || !bytes.ContainsFunc(s.anchor, unicode.IsLetter)) {
 		return Match{}
 	}
-	s := search{Head: h, Anchor: a, anchor: h.Doc[a.Start:a.End]}
 	m := s.from(scan.SkipBOM(h.Text))
 	if s.short && !h.Final {
 		return Match{Outcome: More}
@@ -95,13 +96,10 @@ func (s *search) from(at int) Match {
 	return Match{}
 }
 
-// strong reports whether a copy of the anchor cannot be chance.
-func (s *search) strong() bool { return s.Unique && len(s.anchor) >= minProof }
-
 // copyAt returns the end of the anchor, if the text from an offset is the document's end and holds all of it.
 func (s *search) copyAt(at int) int {
 	text := s.Text[at:]
-	if !s.strong() && !(s.Asked && len(s.anchor) >= minProof) {
+	if !s.Strong() && !(s.Asked && len(s.anchor) >= minProof) {
 		// Any text that repeats itself would pass for an early start.
 		text = text[:min(len(text), len(s.anchor))]
 	}
@@ -173,7 +171,7 @@ func (s *search) preambleLine(line []byte) int {
 		s.clear = true
 	case s.remarks == maxRemarks:
 		return 0
-	case !introduces && (!s.Asked || !s.strong()):
+	case !introduces && (!s.Asked || !s.Strong()):
 		return 0
 	case introduces, scan.Sentence(words):
 		s.remarks, s.loose, s.clear = s.remarks+1, false, introduces
@@ -196,7 +194,7 @@ func (s *search) label(text []byte) int {
 	}
 	line, _ := scan.Line(text)
 	i := bytes.Index(text, s.anchor)
-	if i <= 0 || i >= len(line) || !s.strong() || !scan.Introduces(text[:i]) && !scan.Placeholder(text[:i]) {
+	if i <= 0 || i >= len(line) || !s.Strong() || !scan.Introduces(text[:i]) && !scan.Placeholder(text[:i]) {
 		return 0
 	}
 	s.remarks, s.loose = s.remarks+1, false
@@ -210,7 +208,7 @@ func (s *search) tags() (open, closing []byte) {
 
 // found returns the match for a copy that spans the text from at to end.
 func (s *search) found(at, end int) Match {
-	proven := s.strong()
+	proven := s.Strong()
 	if open, closing := s.tags(); bytes.HasSuffix(s.Text[:at], open) {
 		s.short = s.short || len(s.Text) < end+len(closing)
 		if bytes.HasPrefix(s.Text[end:], closing) {
