@@ -18,6 +18,7 @@ import (
 	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/cost"
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/think"
 	"github.com/unabridged-go/unabridged/merge"
 	sim "github.com/unabridged-go/unabridged/responses/responsestest"
 )
@@ -115,12 +116,22 @@ func TestSuccessMeansTheDocument(t *testing.T) {
 		if res.Proven || !slices.ContainsFunc(script, func(b sim.Behavior) bool { return slices.Contains(undecidable, b) }) {
 			require.Equal(t, want, res.Text, "%v\n%s", err, firstFault(want, res))
 		}
-		if !slices.ContainsFunc(script, func(b sim.Behavior) bool { h, ok := b.(sim.Habit); return ok && !slices.Contains(copying, h) }) {
+		if !slices.ContainsFunc(script, func(b sim.Behavior) bool { h, ok := b.(sim.Habit); return ok && !slices.Contains(copying, h) }) && !barelyBegun(res) {
 			require.Equal(t, err == nil, res.Proven, "%v\n%s", err, firstFault(want, res))
 		}
 	})
 	t.Logf("%d of %d were whole", whole, runs)
 	assert.Greater(t, whole, runs*8/10)
+}
+
+// barelyBegun reports whether the first part ended after so few bytes that a copy of them proves nothing.
+func barelyBegun(res *continuation.Result) bool {
+	first := slices.IndexFunc(res.Parts, func(p continuation.Part) bool { return p.Kept })
+	if first < 0 {
+		return false
+	}
+	answer, _ := think.Split(res.Parts[first].Text)
+	return len(strings.TrimSpace(answer)) < 8
 }
 
 // firstFault shows the parts at the last seam before the text goes wrong, or else at the first that is not proven.

@@ -72,6 +72,10 @@ func TestCSVSeams(t *testing.T) {
 		{"empty part", ports + "4,E✂✂mden,12\n", nil},
 		{"no last line end", ports + "4,E✂mden,12", nil},
 
+		{"think block", ports + "4,Emden,12✂⟦<think>\nOn I go.\n</think>\n\n⟧\n5,Faro,7\n", nil},
+		{"marker", ports + "⟦\n[Continued in next message]⟧✂4,Emden,12\n", nil},
+
+		{"one row so far", "1,Cork,12✂2,Vigo,7\n", errUnsure},
 		{"row skipped", ports + "⟦4,Em⟧✂5,Faro,7\n", merge.ErrDoubtful},
 		{"row skipped from an empty last field", ports + "⟦4,Emden,⟧✂5,Faro,7\n", merge.ErrDoubtful},
 		{"row skipped from an open quote", ports + "⟦4,\"Em⟧✂5,Faro,7\n6,Genoa,31\n7,Hull,8\n", merge.ErrDoubtful},

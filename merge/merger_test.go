@@ -1,6 +1,8 @@
 package merge_test
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/tinymodel"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
@@ -205,4 +208,34 @@ func TestFinishedTextSurvivesLaterParts(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, give(m, "4,Emden,12\n", false))
 	assert.Equal(t, ports+"4,Emdn,1", early.Text)
+}
+
+// A guided writer was asked to repeat the end of the text, so only Join doubts these.
+func TestJoinKeepsALineThatMayStandTwice(t *testing.T) {
+	for _, text := range []string{
+		intro + "\nAll hands on deck.\n\n✂All hands on deck.\n\nThe ship sails.\n",
+		"The tide is out,\nHaul away, boys,\n\nThe tide is in,\nHaul away, boys,\n✂Haul away, boys,\nHaul.\n",
+	} {
+		seamCase{text: text, err: errUnsure}.run(t, format.Auto, false)
+	}
+}
+
+func TestEmptyLastPartDoesNotFinishACutRecord(t *testing.T) {
+	for text, want := range map[string]error{
+		ports + "4,Emden,1": merge.ErrIncomplete, intro + "Wind ad": merge.ErrIncomplete, ports: nil, intro + "Wind adds more.": nil, "[1,2]": nil,
+	} {
+		_, err := merge.Join(format.Auto, []string{text, ""}, nil)
+		require.ErrorIs(t, err, want, text)
+	}
+}
+
+func TestTinyPartsResumedExactly(t *testing.T) {
+	for size := 4; size < 80; size++ {
+		for _, f := range []format.Format{format.Auto, format.CSV} {
+			parts := strings.Split(regexp.MustCompile(fmt.Sprintf(`(?s).{%d}`, size)).ReplaceAllString(tinymodel.Document, "$0"+cutMark), cutMark)
+			doc, err := merge.Join(f, parts, &merge.Options{Guided: true})
+			require.NoError(t, err, size)
+			require.Equal(t, tinymodel.Document, doc.Text, size)
+		}
+	}
 }

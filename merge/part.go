@@ -136,7 +136,7 @@ func endsWhole(held []byte) bool {
 
 func (m *merger) endJoined(cut bool) {
 	p, b := &m.part, m.buf
-	m.trailer.EndPart(cut, (*sink)(m))
+	m.trailer.EndPart((*sink)(m))
 	if m.search.Active {
 		m.look(opening.AtBreak)
 		m.advance()

@@ -52,8 +52,8 @@ func (m *merger) marker() int {
 func (m *merger) kept() []byte {
 	b, text := m.buf, m.whole()
 	end := m.grammar.Kept(b)
-	if line := b.Done + bytes.LastIndexByte(text[b.Done:], '\n') + 1; line > 0 && text[line-1] == '\n' && trailer.MayBeMarker(text[line:]) {
-		end = min(end, len(scan.TrimEnd(text[:line])))
+	if at := trailer.CutMarker(text); at >= b.Done {
+		end = min(end, len(scan.TrimEnd(text[:at])))
 	}
 	end = max(end, b.Done)
 	if rest := text[end:]; !b.Last.Stopped && len(rest) > splice.Limit(b.Last.Room) && !fence.Is(scan.FirstLine(rest[scan.Space(rest):])) {

@@ -78,6 +78,11 @@ func TestMarkdownSeams(t *testing.T) {
 		{"wrapper", intro + "Wind ad✂⟦```markdown\nWind ad⟧ds more.\n\n```go\nx()\n```\n⟦```\nAnything else?⟧", nil},
 		{"wrapper of the first part", "```markdown\n" + tides + "| Du✂⟦```markdown\n| Du⟧rban | 1.8 |\n```\n", nil},
 
+		{"preamble after a cut line of code", block + "show(level *✂⟦Apologies for the cutoff. Here is the rest.\n\n```go\n⟧ 3)\n```\n", nil},
+		{"think block", intro + "Wind adds✂⟦<think>\nOn I go.\n</think>\n\n⟧ more.\n", nil},
+		{"marker", intro + "\n⟦[Continued in next message]\n⟧✂Wind adds more.\n", nil},
+		{"heading restarted after its blank line", intro + "\n- market ✂⟦\n- market ⟧1 opens\n", nil},
+
 		{"real closing fence", block + "✂```\nThat reads the level.\n\n```\nls\n```\n", nil},
 		{"right after a closing fence", block + "```✂\n\nThen run:\n\n```sh\nls\n```\n", nil},
 		{"a real block of Markdown", intro + "\n✂```md\n# Example\n```\n\n## Effects\n\nMany.\n", nil},
@@ -104,6 +109,7 @@ func TestMarkdownSeams(t *testing.T) {
 		{"a real ellipsis", intro + "And then✂... nothing.\n", nil},
 		{"a name with a capital inside", intro + "It runs on Java✂Script engines:\n\n- one\n", errUnsure},
 
+		{"two words meet", intro + "Ships load at the north✂quay.\n", errUnsure},
 		{"repeated sentences", intro + strings.Repeat("The sea comes in again. ", 3) + "✂The sea comes in again. Night falls.\n", errUnsure},
 		{"item skipped after an echo", intro + "- ebb\n- flood\n⟦- sla⟧✂⟦- flood\n⟧- neap\n", merge.ErrDoubtful},
 		{"item skipped from its number", intro + "1. Wait\n2.⟨\n⟩✂3. Moor\n", merge.ErrDoubtful},
@@ -153,6 +159,10 @@ func TestTextSeams(t *testing.T) {
 		{"no spaces, a doubled character", "大家都说谢✂谢。", nil},
 		{"no spaces, phrase repeated", "潮水每天涨落两次。主要是月亮的引力✂⟦月亮的引力⟧造成的。", nil},
 		{"no spaces, preamble", "潮水每天涨落两次。月亮的引✂⟦好的，如下：\n\n月亮的引⟧力是主要原因。", nil},
+		{"a real end", "def f\n  if a\n    b\n  end\n✂end\n", nil},
+		{"a real end, or half a word", "def f\n  if a\n    b\n  end✂end\n", errUnsure},
+		{"wrapper round markup", "<ports>\n  <port>Cork</port>\n✂⟦```xml\n⟧  <port>Vigo</port>\n</ports>\n⟦```\n⟧", nil},
+		{"cut in the sign-off of a wrapper", source + "\t\tste✂⟦```go\n\t\tste⟧p(2)\n⟦```\nThat is a✂ll.⟧", nil},
 		{"invalid bytes", "a\xff\xfe✂\xfd\xc3✂b", nil},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/unabridged-go/unabridged/format"
@@ -219,6 +220,8 @@ func (g *Grammar) InBlock(b *buffer.Buffer) bool {
 	return !b.Verbatim && (g.live.fence.Len > 0 || g.live.outer.Len > 0)
 }
 
+var bareMark = regexp.MustCompile(`(^|\n)(-|#+)$`)
+
 // Finish reads a trial buffer to its end.
 func (g *Grammar) Finish(b *buffer.Buffer) (int, error) {
 	if g.Kept(b) < len(b.Bytes) || b.Verbatim {
@@ -226,7 +229,7 @@ func (g *Grammar) Finish(b *buffer.Buffer) (int, error) {
 	}
 	g = new(*g)
 	s, text := &g.live, scan.TrimEnd(b.Bytes)
-	if last := text[bytes.LastIndexByte(text, '\n')+1:]; len(last) > 0 && b.Last.Guess >= len(text) && (string(last) == "-" || len(bytes.Trim(last, "#")) == 0) {
+	if b.Last.Guess >= len(text) && bareMark.Match(clip.Suffix(text, rules.Window)) {
 		return 0, fmt.Errorf("%w: the last line is only a mark", buffer.ErrIncomplete)
 	}
 	if last := b.Bytes[s.line:]; !scan.Blank(last) {

@@ -37,7 +37,8 @@ type Anchor struct {
 func (a Anchor) Strong() bool { return a.Unique && a.End-a.Start >= minProof }
 
 // Limit returns the most bytes that a part may be asked to write again, so that most of a reply of room bytes is new.
-func Limit(room int) int { return min((room-1)/2, maxAnchor) }
+// Room is only what replies have held so far, and one that broke off early must not shrink the anchor to nothing.
+func Limit(room int) int { return min(max((room-1)/2, minAnchor), maxAnchor) }
 
 // Choose returns the anchor of a document whose replies hold room bytes. It is empty if there is no text to copy.
 func Choose(doc []byte, room int) Anchor {
@@ -69,8 +70,7 @@ func Choose(doc []byte, room int) Anchor {
 // quotable returns the longest end of text, up to limit, that a prompt can hold and that starts with no white space.
 func quotable(text []byte, limit int) []byte {
 	text = text[scan.SkipBOM(text):]
-	_, last := utf8.DecodeLastRune(text)
-	text = clip.Suffix(text, max(limit, last))
+	text = clip.Suffix(text, limit)
 	for !utf8.Valid(text) {
 		text = text[1:]
 	}

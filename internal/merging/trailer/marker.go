@@ -14,8 +14,14 @@ var promise = regexp.MustCompile(`(?i)^[\s.…*_]*(continu(ed|es|ing|ation|a|ar�
 
 var opened = regexp.MustCompile(`^[*_]*[\[(][\pL .…]*$`)
 
-// MayBeMarker reports whether a line that was cut could be the start of a marker.
-func MayBeMarker(line []byte) bool { return opened.Match(line) }
+// CutMarker returns where text ends in a line that could be the start of a marker, or -1.
+func CutMarker(text []byte) int {
+	from := max(len(text)-maxMarker, 0)
+	if at := from + bytes.LastIndexByte(text[from:], '\n') + 1; at > from && opened.Match(text[at:]) {
+		return at
+	}
+	return -1
+}
 
 // Marker returns where text ends in a promise of more, such as "[Continued in next message]", or -1.
 // One in round brackets must stand on a line of its own, as they are common in a sentence.

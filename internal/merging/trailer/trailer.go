@@ -107,9 +107,9 @@ func (f *Filter) passSpace(to Sink) {
 	f.space = f.space[:0]
 }
 
-// EndPart passes on an unfinished line that is not the start of a closing fence.
-func (f *Filter) EndPart(cut bool, to Sink) {
-	if line, _ := fence.Parse(f.end); len(f.end) > 0 && !f.closed && !line.Closes(f.Wrapper) && (!cut || scan.Blank(f.end)) {
+// EndPart passes on indentation that no fence has followed.
+func (f *Filter) EndPart(to Sink) {
+	if len(f.end) > 0 && scan.Blank(f.end) {
 		f.release(to)
 	}
 }

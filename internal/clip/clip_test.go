@@ -1,0 +1,16 @@
+package clip_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/unabridged-go/unabridged/internal/clip"
+)
+
+func TestCharactersStayWhole(t *testing.T) {
+	const text = "a😀é"
+	for size, want := range [][2]string{{"", ""}, {"a", ""}, {"a", "é"}, {"a", "é"}, {"a", "é"}, {"a😀", "é"}, {"a😀", "😀é"}, {text, text}, {text, text}} {
+		assert.Equal(t, want, [2]string{clip.Prefix(text, size), clip.Suffix(text, size)}, size)
+	}
+}
