@@ -108,7 +108,7 @@ func TestFeesThatUsageDoesNotCount(t *testing.T) {
 func TestTokenFigures(t *testing.T) {
 	var b strings.Builder
 	b.WriteString("id,town,people,note\n")
-	for i := 1; b.Len() < 4*196_000; i++ {
+	for i := 1; b.Len() < 4*198_500; i++ {
 		fmt.Fprintf(&b, "%d,%s,%d,\"seen on day %d of the journey, an hour or so before noon\"\n", i, towns[i%len(towns)], i*7919%100000, i)
 	}
 	document, w := b.String(), &way{T: t, opts: continuation.Options{NoStream: true}}
