@@ -109,10 +109,29 @@ func TestCutAtTheVeryEnd(t *testing.T) {
 	bothWays(t, func(w *way) {
 		w.whole(w.script(cut(open), stop(copied), stop("NO MORE")).URL, ask(format.CSV, 0), open)
 		w.whole(w.script(cut(open), stop(copied), stop(copied+" Alta\n")).URL, ask(format.CSV, 0), open+" Alta\n")
-		assert.Len(w, w.whole(w.script(cut(ended), stop(copied)).URL, ask(format.CSV, 0), ended).Attempts, 3)
+		assert.True(w, w.whole(w.script(cut(ended), stop(copied), stop("<think>"+ended+"</think>\nNO MORE")).URL, ask(format.CSV, 0), ended).Proven)
+		res := w.whole(w.script(cut(ended), stop(copied)).URL, ask(format.CSV, 0), ended)
+		assert.Len(w, res.Attempts, 3)
+		assert.False(w, res.Proven, "a model that has lost its way echoes too")
 
 		_, err := w.generate(w.script(cut(open), stop(copied)).URL, ask(format.CSV, 0))
 		require.ErrorIs(w, err, continuation.ErrNoProgress, "an echo does not show that the cut cell is whole")
+	})
+}
+
+func TestFailedRequestIsMadeAgainAsItWas(t *testing.T) {
+	w := &way{T: t}
+	failed := line{fields: `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+	server := w.script(cut("a,b\n1,2"), stop(copied), failed, stop("NO MORE"))
+	w.whole(server.URL, ask(format.CSV, 0), "a,b\n1,2")
+	assert.Equal(t, string(server.requests()[2]), string(server.requests()[3]))
+}
+
+func TestClosedValueMayNotBeAll(t *testing.T) {
+	bothWays(t, func(w *way) {
+		w.whole(w.script(cut("[1]"), stop(copied+" Oslo, 2020.\n")).URL, ask(format.Auto, 0), "[1] Oslo, 2020.\n")
+		w.whole(w.script(cut(`{"tags":[1]}`), stop(copied+"\n{\"tags\":[2]}\n")).URL, ask(format.JSON, 0), "{\"tags\":[1]}\n{\"tags\":[2]}\n")
+		assert.True(w, w.whole(w.script(cut(`{"tags":[1]}`), stop(copied)).URL, ask(format.JSON, 0), `{"tags":[1]}`).Proven)
 	})
 }
 
@@ -178,9 +197,12 @@ func TestStreamThatItsTerminalEventContradicts(t *testing.T) {
 func TestEndlessReplyIsBounded(t *testing.T) {
 	const most = 64 << 20 // far more than the sockets' buffers hold
 	for _, c := range []struct {
-		name, head string
-		reader     bool
-	}{{"held", "", false}, {"refused", "Something else entirely.\n", true}, {"reasoning", "<think>", true}} {
+		name, kind, head string
+		reader           bool
+	}{
+		{"held", "output_text", "", false}, {"refused", "output_text", "Something else entirely.\n", true},
+		{"reasoning", "output_text", "<think>", true}, {"arguments", "function_call_arguments", "", true},
+	} {
 		var requests, sent atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
@@ -190,8 +212,11 @@ func TestEndlessReplyIsBounded(t *testing.T) {
 			}
 			w.Header().Set("Content-Type", "text/event-stream")
 			fmt.Fprint(w, "data: {\"type\":\"response.created\",\"response\":{\"id\":\"resp_2\",\"previous_response_id\":\"resp_1\"}}\n\n")
+			if c.name == "arguments" {
+				fmt.Fprint(w, `data: {"type":"response.output_item.added","output_index":0,"item":{"type":"function_call","name":"look","arguments":""}}`+"\n\n")
+			}
 			for text, err := c.head, error(nil); err == nil && sent.Add(int64(len(text))) < most; text = strings.Repeat(fmt.Sprint(sent.Load(), " "), 500) {
-				_, err = fmt.Fprintf(w, "data: {\"type\":\"response.output_text.delta\",\"delta\":%q}\n\n", text)
+				_, err = fmt.Fprintf(w, "data: {\"type\":\"response.%s.delta\",\"output_index\":0,\"delta\":%q}\n\n", c.kind, text)
 			}
 		}))
 		req := ask(format.CSV, 0)

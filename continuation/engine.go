@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
@@ -30,9 +31,10 @@ type engine struct {
 
 // A verdict is how a generation ends.
 type verdict struct {
-	doc   merge.Document
-	err   *Error
-	calls []responses.ToolCall
+	doc      merge.Document
+	err      *Error
+	calls    []responses.ToolCall
+	finished bool // the text before the calls has ended
 }
 
 func newEngine(t *task) (*engine, error) {
@@ -98,7 +100,9 @@ func (e *engine) take(p *part, a answer) *step {
 	if e.call != nil && p.Kept {
 		o.doubt = e.call.vet(p)
 	}
-	e.Trouble.Reason, e.Trouble.Pause, e.Trouble.last = "", 0, nil
+	if e.Trouble.Pause, e.Trouble.last = 0, nil; a.err == nil || p.Kept {
+		e.Trouble.Reason = "" // a request that merely failed is made again as it was
+	}
 	free := recovery{e.task, &e.state, p, e.restored}.react(a, o)
 	p.Records = e.doc.Partial().Records
 	if e.task.maxAttempts == 0 && e.earnsAnother(p, o) {
@@ -144,12 +148,9 @@ func (e *engine) earnsAnother(p *part, o outcome) bool {
 
 // proven reports whether no seam rests on a guess.
 func (e *engine) proven() bool {
-	for _, w := range e.warnings {
-		if w.Kind == WarnHistoryLost {
-			return false
-		}
-	}
-	return e.doc.proven() && (e.call == nil || e.call.proven())
+	return !slices.ContainsFunc(e.warnings, func(w merge.Warning) bool { return w.Kind == WarnHistoryLost }) &&
+		!slices.ContainsFunc(e.steps, func(s step) bool { return s.Guesses }) &&
+		e.doc.proven() && (e.call == nil || e.call.proven())
 }
 
 // unusable is the Error for a request that could not be made. After an attempt it must come with a checkpoint.

@@ -69,7 +69,7 @@ func (d *driver) send(ctx context.Context, p *part, turn pace.Turn) (a answer) {
 	defer turn.Abandon()
 	trusted := true
 	req := responses.Request{
-		Body: p.Body, Attempt: p.Number, Stream: p.stream, OnEvent: d.out.onEvent(), OnGap: d.out.gap,
+		Body: p.Body, Attempt: p.Number, Stream: p.stream, MaxStreamSize: p.task.maxStreamSize(), OnEvent: d.out.onEvent(), OnGap: d.out.gap,
 		OnStart: func(reply *responses.Reply) error {
 			turn.Passed()
 			trusted = p.start(reply)

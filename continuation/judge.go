@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/repeat"
 	"github.com/unabridged-go/unabridged/merge"
@@ -74,7 +72,9 @@ func beforeCalls(d *draft, calls []responses.ToolCall) *verdict {
 	for _, turn := range slices.Backward(d.turns) {
 		if turn.text != "" {
 			if !turn.End.inText() {
-				v.doc, _ = d.Finish()
+				var err error
+				v.doc, err = d.Finish()
+				v.finished = !errors.Is(err, merge.ErrIncomplete)
 			}
 			break
 		}
@@ -105,7 +105,7 @@ func (j judge) stopped(n *need) *verdict {
 
 // cut judges a document whose last part was cut. It is whole if its JSON is closed or it has the wanted records.
 func (j judge) cut(n *need) *verdict {
-	if doc, closed := j.doc.closed(j.format); closed && !j.mayBeLines(doc.Text) && j.enough(doc, n) && j.checked(doc, n) {
+	if doc, closed := j.doc.closed(j.format); closed && j.alone(doc.Text) && j.enough(doc, n) && j.checked(doc, n) {
 		return &verdict{doc: doc, err: j.validate(doc)}
 	}
 	doc := j.doc.Partial()
@@ -139,19 +139,10 @@ func insideRecord(doc merge.Document) bool {
 	return strings.ContainsAny(doc.Closing[:max(outermost, 0)], "]}")
 }
 
-// mayBeLines reports whether one closed value could be the first record of JSON Lines.
-func (j judge) mayBeLines(text string) bool {
-	value := strings.TrimSpace(text)
-	if j.JSON || strings.Contains(value, "\n") {
-		return false
-	}
-	holdsList := value[0] == '['
-	for _, member := range gjson.Parse(value).ForEach {
-		if holdsList = holdsList || member.IsArray(); holdsList {
-			break
-		}
-	}
-	return !holdsList || strings.HasSuffix(text, "\n")
+// alone reports whether a closed JSON value must be all of the document. One line may be the first of JSON Lines,
+// and where no format is named anything may follow.
+func (j judge) alone(value string) bool {
+	return j.JSON || j.format == format.JSON && strings.Contains(strings.TrimSpace(value), "\n")
 }
 
 // enough reports whether doc has the wanted records.

@@ -44,8 +44,8 @@ type past struct {
 	unchained bool  // the server has shown that it keeps no responses
 }
 
-func (e *engine) sequel(req *Request, v *verdict) *sequel {
-	s := &sequel{req: req, task: e.task, answer: backend.Turn{Text: v.doc.Text}, calls: v.calls, failed: v.err != nil}
+func (e *engine) sequel(req *Request, v *verdict, text string) *sequel {
+	s := &sequel{req: req, task: e.task, answer: backend.Turn{Text: text}, calls: v.calls, failed: v.err != nil}
 	s.past.unchained = e.Plan.Fallback == HistoryReplay
 	turns := e.doc.turns
 	if len(turns) == 0 {
@@ -90,8 +90,8 @@ func (s *sequel) spell() (*past, error) {
 // request of that call with another input, and without Journal and Resume. Its other fields may be changed;
 // mind that a forced tool choice, a Format, a Schema or a number of Records still holds.
 //
-// Where the last response holds the whole answer, the request names it, and sends the conversation instead if the
-// server has lost it. Otherwise it holds the conversation, with the answer as one message and each call whole.
+// Where the last response holds the whole answer, the request names it; under [HistoryAuto] it sends the conversation
+// instead if the server has lost that. Otherwise it holds the conversation, with the answer as one message and each call whole.
 //
 // Each of [Result.ToolCalls] needs exactly one output. The error is an [*Error] of the kind [ErrBadRequest].
 func (r *Result) Next(turn Turn) (Request, error) {

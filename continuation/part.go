@@ -27,7 +27,7 @@ type part struct {
 	before    string // the end of the kept text before it
 
 	held     bool
-	waiting  []byte // text that has not gone to the guard
+	waiting  []byte // the latest text, which may be the answer that there is no more
 	guard    *repeat.Guard
 	received int
 	fed      int  // bytes that the merger has been given
@@ -46,9 +46,6 @@ type answer struct {
 	corrected bool
 	passed    string
 }
-
-// declineSize is more than an answer that there is no more can take, beside the anchor.
-const declineSize = 64
 
 // sizeGrace is how far a reply may pass MaxSize, for the remarks and fences that the merger leaves out.
 // The limit on a reply bounds text that the merger is not given, or ignores.
@@ -79,11 +76,10 @@ func (p *part) add(text []byte) error {
 		return errEndless
 	case p.held:
 		return nil
-	case p.MayDecline && p.received <= len(p.at.Anchor)+declineSize:
+	case p.MayDecline:
 		p.waiting = append(p.waiting, text...)
-		return nil
-	case len(p.waiting) > 0:
-		text, p.waiting = append(p.waiting, text...), nil
+		safe := max(len(p.waiting)-declineSize, 0)
+		text, p.waiting = p.waiting[:safe], p.waiting[safe:]
 	}
 	// A part that is refused or malformed is read to its end all the same, for its usage.
 	if err := p.feed(p.guard.Pass(text)); !errors.Is(err, merge.ErrDoubtful) && !errors.Is(err, merge.ErrMalformed) {
@@ -136,7 +132,7 @@ func (p *part) ending(a answer) ending {
 }
 
 func (p *part) endingInCalls(a answer) ending {
-	salvaged := p.task.continueCalls && errors.Is(a.err, responses.ErrInterrupted) && !a.abandoned
+	salvaged := p.task.continueCalls && (errors.Is(a.err, responses.ErrInterrupted) && !a.abandoned || a.abandoned && a.reply.CutToolCall)
 	switch {
 	case p.ContinuesCall: // the server has ignored that tools are off, so only the text counts
 		return endCut
@@ -200,8 +196,8 @@ func onlyReasons(text string) bool {
 
 // afterAnchor returns what follows the anchor in the reply, or all of the reply if the anchor is not in it.
 func (p *part) afterAnchor() string {
-	if _, rest, found := strings.Cut(p.text, p.at.Anchor); found {
+	if _, rest, found := strings.Cut(p.keptText(), p.at.Anchor); found {
 		return rest
 	}
-	return p.text
+	return p.keptText()
 }

@@ -57,9 +57,23 @@ var openings = map[Reason]string{
 // since a model that has lost its way gives those too.
 const noMore = "NO MORE"
 
-var declining = regexp.MustCompile(`(?i)^\W*(there (are|is) )?no more( (records|rows|items|entries))?\W*$`)
+// declineSize is more than that answer takes in any wording that is recognised.
+const declineSize = 64
 
-func declines(text string) bool { return declining.MatchString(text) }
+var declining = regexp.MustCompile(`((?m:^)[*_ ]*(?i:(there (are|is) )?no more( (records|rows|items|entries))?)| *\bNO MORE)[.!*_]{0,3}\s*$`)
+
+// declined returns the size of that answer at the end of a text, or of its start on the last line of one that was cut.
+func declined(text string, cut bool) int {
+	tail := clip.Suffix(text, 2*declineSize)
+	if at := declining.FindStringIndex(tail); at != nil && len(tail)-at[0] <= declineSize {
+		return len(tail) - at[0]
+	}
+	// After other text, the first word alone may begin a record.
+	if line := tail[strings.LastIndexByte(tail, '\n')+1:]; cut && strings.HasPrefix(noMore, line) && (line == text || strings.HasPrefix(line, "NO M")) {
+		return len(line)
+	}
+	return 0
+}
 
 // DefaultPrompt is the message that asks for the rest. It gives one instruction: begin with the anchor, which
 // stands in <anchor> tags, and then write the rest. It is short, since a chain bills it again with every later link.
@@ -114,7 +128,7 @@ func argumentsTask(call responses.ToolCall) string {
 
 // argumentsPrompt asks for the rest of a call's arguments.
 func argumentsPrompt(c Cue) string {
-	return "The arguments were cut off.\n" + instruction(c.Point, "the rest of them, escaped in the same way, with nothing after them") + ifWhole(c.Reason)
+	return "The arguments were cut off.\n" + instruction(c.Point, "the rest of them, escaped in the same way. Use no code fence, and add no remark, even if you run out of room") + ifWhole(c.Reason)
 }
 
 // schemaReminder restates a schema, which the server no longer shows the model once the JSON format is lifted.

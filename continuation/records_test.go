@@ -144,6 +144,19 @@ func TestSkippedRecordsAreNotMadeUp(t *testing.T) {
 	})
 }
 
+func TestNoMoreIsNoRecord(t *testing.T) {
+	const list = "- Oslo, which is cold\n- Lima, which is dry\n"
+	bothWays(t, func(w *way) {
+		for _, end := range []string{"\nNO MORE", "\n\n**No more.**\n", " NO MORE"} {
+			more := "\n- Bern, which is small and stands on a bend of the river Aare in Switzerland"
+			res, err := w.generate(w.script(stop(list), stop(copied+more+end), stop("NO MORE")).URL, wanting(format.Text, 4, 0))
+			require.ErrorIs(w, err, continuation.ErrNoMoreRecords)
+			assert.NotContains(w, strings.ToLower(res.Text+res.Fragment), "more")
+			assert.Contains(w, res.Text+res.Fragment, more)
+		}
+	})
+}
+
 func TestRowsThatDoNotDecodeDoNotCount(t *testing.T) {
 	for f, lines := range map[format.Format][]line{
 		format.CSV:  {stop("id,town,people\n1,Oslo,7\n2,Lima,many\n"), stop(copied + "\n3,Bern,1\n")},

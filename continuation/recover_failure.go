@@ -8,6 +8,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/internal/backend"
 	"github.com/unabridged-go/unabridged/internal/repeat"
+	"github.com/unabridged-go/unabridged/internal/wire"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
 )
@@ -28,12 +29,14 @@ func (r recovery) failed(a answer) (free bool) {
 	}
 	if r.part.End == endCallCut {
 		r.continueCall(a.reply)
+	} else if a.reply != nil && !r.part.ContinuesCall {
+		r.part.CutCall = continuable(r.task, a.reply)
 	}
 	switch {
 	case a.abandoned:
 		return true
 	case r.part.draft.failed != nil: // it ends the call by itself
-	case errors.Is(err, merge.ErrTooLarge):
+	case errors.Is(err, merge.ErrTooLarge), errors.Is(err, wire.ErrTooLarge):
 		r.giveUp(ErrTooLarge, errEndless)
 	case errors.Is(err, responses.ErrRateLimited):
 		if a.reply == nil || !r.waitOut(err) { // the driver has waited for one that came as an HTTP status

@@ -38,15 +38,15 @@ func (d *driver) result(ctx context.Context, v *verdict) (*Result, error) {
 	}
 	res := e.describe(v.doc)
 	res.Reply = d.reply
-	if v.err != nil || !over {
-		if res.Text == e.doc.Partial().Text {
-			res.Fragment = e.doc.fragment()
-		}
-		if e.call != nil {
-			res.CutCall, v.err = e.call.unfinished(v.err)
+	if (v.err != nil || !over || len(v.calls) > 0) && !v.finished && res.Text == e.doc.Partial().Text {
+		res.Fragment = e.doc.fragment()
+	}
+	if v.err != nil && len(v.calls) == 0 || !over {
+		if res.CutCall = e.unfinishedCall(); res.CutCall != nil && over {
+			v.err = v.err.leaving(res.CutCall)
 		}
 	}
-	res.sequel = e.sequel(d.req, v)
+	res.sequel = e.sequel(d.req, v, res.Text+res.Fragment)
 	switch {
 	case v.err != nil:
 		return res.fail(v.err)

@@ -57,6 +57,9 @@ type Request struct {
 	MaxCost cost.Amount
 	// Budget is money that this call shares with others. Nil means that of Options. It holds together with MaxCost.
 	// A resumed call charges it, once, with what the generation has cost outside it.
+	//
+	// A request holds its reservation until its reply has been read. So a call that is made from inside a stream's
+	// reader or a writer, on the same Budget, can wait for ever for the call around it. Make it afterwards.
 	Budget *cost.Budget
 	// MaxRateWait is [Options.MaxRateWait] for this request. Zero means that of Options.
 	MaxRateWait time.Duration

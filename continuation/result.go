@@ -17,7 +17,7 @@ type Result struct {
 	Text string `json:"text"`
 	// Closing is what an unfinished Text lacks to be parsed: brackets or a fence, never a value.
 	Closing string `json:"closing,omitempty"`
-	// Fragment is the unfinished record that follows an unfinished Text.
+	// Fragment is the unfinished record that follows an unfinished Text: after a failure, or before tool calls.
 	Fragment string `json:"fragment,omitempty"`
 	// Complete says that the document is whole: there was no error, and the model asks for no tool.
 	Complete bool `json:"complete"`

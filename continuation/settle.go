@@ -37,16 +37,17 @@ func (p *part) settle(a answer) (o outcome) {
 	if o.historyLost {
 		p.End = endCut
 	}
-	unread := p.MayDecline && !p.begun && p.Size <= len(p.at.Anchor)+declineSize
+	if p.MayDecline {
+		p.Dropped = declined(p.text, p.End.cut())
+	}
 	switch {
 	case o.historyLost && !p.begun:
-	case unread && (a.err != nil || declines(p.afterAnchor())):
-		o.declined = a.err == nil
 	case p.reruns():
 		o.doubt = p.weighRerun()
 	default:
 		o.doubt = p.join(o.historyLost)
 	}
+	o.declined = p.Dropped > 0 && !p.End.cut() && !p.Kept && o.doubt == nil
 	o.corrupt = a.corrected && !strings.HasPrefix(p.draft.Text(), a.passed)
 	switch {
 	case p.Kept:
@@ -59,7 +60,7 @@ func (p *part) settle(a answer) (o outcome) {
 
 // join gives the merger the rest of the part. A suspect part is kept only if it is too late to take it back.
 func (p *part) join(suspect bool) (doubt error) {
-	if p.End.inText() && !p.ContinuesCall {
+	if p.End.inText() && !p.ContinuesCall && p.Dropped == 0 {
 		if p.Trimmed = repeat.Excess(p.before, p.text); p.Trimmed > 0 {
 			p.End = endCut
 		}
@@ -73,7 +74,7 @@ func (p *part) join(suspect bool) (doubt error) {
 	case refused:
 	case p.Mode == splice.Strict && p.seam != nil && !p.seam.Anchored:
 		doubt = splice.ErrNoAnchor
-	case p.mustProve && p.text != "" && (p.seam == nil || p.seam.Verdict != merge.Verified):
+	case p.mustProve && p.keptText() != "" && (p.seam == nil || p.seam.Verdict != merge.Verified):
 		doubt = errUnproven
 	case p.End == endCalls || p.draft.failed != nil || p.Trimmed > 0:
 		p.Kept = true
@@ -101,7 +102,7 @@ func (p *part) merge() (doubt error) {
 func (p *part) movedOn(grew bool) bool {
 	last := p.draft.last()
 	switch {
-	case p.text == "":
+	case p.keptText() == "" || p.Dropped > 0 && blank(p.afterAnchor()) && !grew:
 		return false
 	case blank(p.text) && !p.End.cut() && blank(p.at.Fragment) && (p.before == "" || strings.HasSuffix(p.before, "\n")):
 		// White space may end the last line, but it does not show that a model has finished.
@@ -114,6 +115,8 @@ func (p *part) movedOn(grew bool) bool {
 		return true
 	case last == nil:
 		return !onlyReasons(p.text)
+	case p.End == endCallCut && last.End.inText():
+		return p.seam != nil // it shows where the text ends
 	}
 	return !strings.HasPrefix(p.at.Fragment, p.draft.Resume().Fragment) || !p.End.cut() && p.finishes()
 }
@@ -161,7 +164,7 @@ func (p *part) stopped() bool {
 
 // confirms takes a reply that adds nothing as proof that the last part was whole, where that is safe: if its one JSON
 // value is closed, if the model says so or ends a prefill, if no cut was reported and the model has nothing to add,
-// or if the text ends with a whole line and the model, asked a second time, has only the anchor.
+// or, as a guess, if the text ends with a whole line and the model, asked a second time, has only the anchor.
 func (p *part) confirms(declined bool) bool {
 	last := p.draft.last()
 	if p.FinishReason == responses.FinishContentFilter || last == nil || !last.End.inText() {
@@ -169,12 +172,11 @@ func (p *part) confirms(declined bool) bool {
 	}
 	silent := blank(p.afterAnchor()) || p.seam != nil && p.seam.Anchored
 	prefilled := p.Mode == splice.Exact && last.Mode == splice.Exact && p.text == "" // a server that cannot prefill is silent too
-	askedTwice := p.MayDecline && strings.HasSuffix(p.before, "\n") && strings.TrimSpace(p.text) == p.at.Anchor
-	told := declined || askedTwice || prefilled || silent && last.End == endMaybeCut
-	if !told || repeat.Loops(last.keptText()) {
-		if _, closed := p.draft.closed(p.task.format); !closed {
-			return false
-		}
+	told := declined || prefilled || silent && last.End == endMaybeCut
+	echoedTwice := p.MayDecline && strings.HasSuffix(p.before, "\n") && strings.TrimSpace(p.text) == p.at.Anchor
+	_, closed := p.draft.closed(p.task.format)
+	if !closed && (!told && !echoedTwice || repeat.Loops(last.keptText())) {
+		return false
 	}
 	was := last.End
 	last.End = endStop
@@ -184,6 +186,7 @@ func (p *part) confirms(declined bool) bool {
 		p.draft.redo()
 		return false
 	}
+	p.Guesses = !closed && !told
 	return true
 }
 

@@ -34,6 +34,7 @@ type step struct {
 
 	End         ending               `json:"end,omitempty"`
 	Trimmed     int                  `json:"trimmed,omitempty"` // bytes of a loop at the end of text, which the document leaves out
+	Dropped     int                  `json:"dropped,omitempty"` // bytes at the very end that say that there is no more
 	Items       []json.RawMessage    `json:"output,omitempty"`  // for the back end to replay
 	Calls       []responses.ToolCall `json:"tool_calls,omitempty"`
 	CutCall     *responses.ToolCall  `json:"cut_call,omitempty"`
@@ -41,10 +42,11 @@ type step struct {
 	HostedCalls int                  `json:"hosted_calls,omitempty"`
 	Linked      bool                 `json:"linked,omitempty"`   // a chain may go on from its response
 	Confirms    bool                 `json:"confirms,omitempty"` // it shows that the last kept part was not cut after all
+	Guesses     bool                 `json:"guesses,omitempty"`  // but it does not prove that
 	Restores    bool                 `json:"restores,omitempty"` // it shows that the repeats trimmed from the last kept part were meant
 }
 
-func (s *step) keptText() string { return s.text[:len(s.text)-s.Trimmed] }
+func (s *step) keptText() string { return s.text[:len(s.text)-s.Trimmed-s.Dropped] }
 
 // accepted reports whether the server may have started work on the request.
 func (s *step) accepted() bool { return s.Usage == nil || s.Usage.InputTokens > 0 || s.Size > 0 }

@@ -94,5 +94,6 @@ func (c *Checkpoint) valid() error {
 
 func (s *step) valid(number int) bool {
 	knownEnd := slices.Contains([]ending{endCut, endMaybeCut, endCallCut, endStop, endCalls}, s.End)
-	return s.Number == number && (knownEnd || !s.Kept) && s.MaxInput >= 0 && s.Trimmed >= 0 && s.Trimmed <= len(s.text) && s.Mode <= splice.Exact
+	return s.Number == number && (knownEnd || !s.Kept) && s.MaxInput >= 0 &&
+		min(s.Trimmed, s.Dropped) >= 0 && s.Trimmed <= len(s.text)-s.Dropped && s.Mode <= splice.Exact
 }

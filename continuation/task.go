@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/unabridged-go/unabridged/cost"
@@ -138,6 +139,13 @@ func (t *task) consistent() error {
 func (t *task) capped() bool { return t.maxCost > 0 || t.budget != nil }
 
 func (t *task) maxSize() int { return cmp.Or(t.merging.MaxSize, merge.DefaultMaxSize) }
+
+// maxStreamSize bounds what a reply brings beside text, such as a call's arguments. A byte may take six as JSON,
+// and comes both in a delta and in its item. Sealed reasoning needs room that does not depend on the document.
+func (t *task) maxStreamSize() int {
+	const escapedTwice, reasoning = 12, 8 << 20
+	return min(t.maxSize(), (math.MaxInt32-reasoning)/escapedTwice)*escapedTwice + reasoning
+}
 
 // newMerger makes the document's merger. The guide is nil for one of the caller's, which is held to its public methods.
 func (t *task) newMerger() (m merge.Merger, guide splice.Guide, err error) {

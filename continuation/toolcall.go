@@ -12,7 +12,9 @@ import (
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/backend"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
+	"github.com/unabridged-go/unabridged/internal/merging/trailer"
 	"github.com/unabridged-go/unabridged/internal/schema"
+	"github.com/unabridged-go/unabridged/internal/think"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
 )
@@ -39,6 +41,7 @@ func continuable(t *task, reply *responses.Reply) *responses.ToolCall {
 	if _, err := parseArguments(call, call.Arguments); err != nil {
 		return nil
 	}
+	call.Raw = t.wire.Finish(call, "").Raw // so that the arguments are stored once
 	return &call
 }
 
@@ -80,20 +83,40 @@ func parseArguments(call responses.ToolCall, arguments string) (closed bool, err
 
 // arguments returns the text so far, less a fence that is not part of it.
 func (c *cutCall) arguments() string {
-	if doc, err := c.Finish(); err == nil {
-		return doc.Text
+	doc, err := c.Finish()
+	if err != nil {
+		return c.guide.Kept()
 	}
-	return c.guide.Kept()
+	if c.cut.Type == backend.FunctionCall && slices.ContainsFunc(doc.Seams, func(s merge.Seam) bool { return hasFence(s.Removed) }) {
+		return strings.TrimRight(doc.Text, "\r\n") // the line end in front of the closing fence
+	}
+	return doc.Text
 }
 
-// vet takes back a kept part that breaks the arguments' syntax.
+func hasFence(text string) bool {
+	return strings.Contains(text, "```") || strings.Contains(text, "~~~")
+}
+
+// vet takes back a kept part that leaves any doubt about the arguments.
 func (c *cutCall) vet(p *part) (doubt error) {
-	if _, err := parseArguments(c.cut, c.arguments()); err != nil && c.failed == nil {
-		c.undo(false)
-		p.Kept, p.Linked, p.Items = false, false, nil
-		return fmt.Errorf("%w: the arguments would not be JSON: %w", merge.ErrDoubtful, err)
+	if c.failed != nil {
+		return nil
 	}
-	return nil
+	front, _, _ := strings.Cut(p.text, p.at.Anchor)
+	front, _ = think.Split(front)
+	switch closed, err := parseArguments(c.cut, c.arguments()); {
+	case err != nil:
+		doubt = fmt.Errorf("the arguments would not be JSON: %w", err)
+	case !closed && !p.End.cut() && trailer.Marker([]byte(strings.TrimSpace(p.keptText()))) >= 0:
+		doubt = errors.New("the reply ends in a promise of more")
+	case c.cut.Type != backend.FunctionCall && hasFence(front) && !strings.Contains(p.at.Tail+p.at.Fragment, front):
+		doubt = errors.New("the reply opens a code fence, whose end cannot be told from the tool's input")
+	default:
+		return nil
+	}
+	c.undo(false)
+	p.Kept, p.Linked, p.Items = false, false, nil
+	return fmt.Errorf("%w: %w", merge.ErrDoubtful, doubt)
 }
 
 // judge returns a verdict once the call is whole, or can never be.
@@ -116,16 +139,31 @@ func (c *cutCall) judge(t *task, doc *draft) *verdict {
 	return beforeCalls(doc, append(slices.Clip(c.whole), t.wire.Finish(c.cut, strings.Clone(arguments))))
 }
 
-// unfinished returns the call as far as it has come, and marks the error as one that leaves it so.
-func (c *cutCall) unfinished(e *Error) (*responses.ToolCall, *Error) {
-	call := c.cut
-	call.Arguments, call.Raw = strings.Clone(c.arguments()), nil
-	cause := fmt.Errorf("%w: %.60q, after %d bytes", ErrCutToolCall, call.Name, len(call.Arguments))
-	if e == nil {
-		return &call, nil
+// unfinishedCall returns the cut call that is being continued or asked for again, as far as it has come, or nil.
+func (e *engine) unfinishedCall() *responses.ToolCall {
+	var call responses.ToolCall
+	if e.call != nil {
+		call = e.call.cut
+		call.Arguments = strings.Clone(e.call.arguments())
 	}
+	for i := len(e.steps) - 1; i >= 0 && call.Arguments == ""; i-- {
+		if s := &e.steps[i]; s.CutCall != nil {
+			call = *s.CutCall
+		} else if s.Kept {
+			break
+		}
+	}
+	if call.Raw = nil; call.Arguments == "" {
+		return nil
+	}
+	return &call
+}
+
+// leaving marks an error as one that leaves a call unfinished.
+func (e *Error) leaving(call *responses.ToolCall) *Error {
+	cause := fmt.Errorf("%w: %.60q, after %d bytes", ErrCutToolCall, call.Name, len(call.Arguments))
 	if e.Cause != nil {
 		cause = fmt.Errorf("%w: %w", cause, e.Cause)
 	}
-	return &call, newError(e.Kind, cause)
+	return newError(e.Kind, cause)
 }

@@ -140,6 +140,7 @@ func TestToolCallThatCannotBeFinished(t *testing.T) {
 		"no anchor":          {stop(` is dry."}`), continuation.ErrDoubtful, begun},
 		"a raw line end":     {stop(copied + " is\ndry.\"}"), continuation.ErrDoubtful, begun},
 		"closed too early":   {stop(copied + ` says "}" to all."}`), continuation.ErrDoubtful, begun},
+		"a promise of more":  {stop(copied + " is [Continued in next message]"), continuation.ErrDoubtful, begun},
 		"never closed":       {stop(copied), continuation.ErrNoProgress, begun},
 		"against the schema": {stop(copied + `","path":7}`), continuation.ErrSchema, begun + `","path":7}`},
 	} {
@@ -159,7 +160,32 @@ func TestToolCallThatCannotBeFinished(t *testing.T) {
 
 	w := &way{T: t, opts: continuation.Options{ContinueToolCalls: true}}
 	res := w.whole(w.script(cutInCall(begun+"\uFFFD"), stop("```json\n"+copied+"é\"}\n```\nDone!")).URL, withTools(0), "")
-	assert.JSONEq(t, begun+`é"}`, res.ToolCalls[0].Arguments)
+	assert.Equal(t, []byte(begun+`é"}`), []byte(res.ToolCalls[0].Arguments))
+
+	custom := cut("").with(`"output":[{"type":"custom_tool_call","call_id":"call_1","name":"patch","status":"incomplete","input":"Oslo is cold, and Lima"}]`)
+	for _, doubtful := range []string{"```\n" + copied + " is wet.\n```", copied + " is\n\n[Continued in next message]"} {
+		res = w.whole(w.script(custom, stop(doubtful), stop(copied+" is dry.")).URL, withTools(0), "")
+		assert.Equal(t, "Oslo is cold, and Lima is dry.", res.ToolCalls[0].Arguments)
+	}
+
+	w.opts = continuation.Options{MaxAttempts: 1}
+	res, err := w.generate(w.script(cutInCall(begun)).URL, withTools(100))
+	require.ErrorIs(t, err, continuation.ErrCutToolCall, "it was to be asked for again")
+	assert.Equal(t, begun, res.CutCall.Arguments)
+}
+
+func TestTextBeforeACallIsKept(t *testing.T) {
+	const preface = "I will write the file"
+	call := `{"type":"function_call","call_id":"call_1","name":"look","status":"incomplete","arguments":"{\"town\":\"Os"}`
+	bothWays(t, func(w *way) {
+		w.opts.ContinueToolCalls = true
+		message := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"` + preface + `"}]}`
+		res := w.whole(w.script(cut(preface), cut(preface).with(`"output":[`+message+","+call+"]"), stop(copied+`lo"}`)).URL, withTools(0), preface)
+		assert.JSONEq(w, `{"town":"Oslo"}`, res.ToolCalls[0].Arguments)
+
+		res = w.whole(w.script(cut(preface), cut("").with(`"output":[`+call+"]"), stop(copied+`lo"}`)).URL, withTools(0), "")
+		assert.Equal(w, preface, res.Fragment, "nothing shows that it had ended")
+	})
 }
 
 func TestToolCallIsCheckpointed(t *testing.T) {

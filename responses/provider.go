@@ -74,7 +74,7 @@ func (p *Provider) Send(ctx context.Context, req Request) (*Reply, error) {
 	if err != nil {
 		return nil, fmt.Errorf("responses: bad request: %w", err)
 	}
-	c := &call{Provider: p, req: &req, body: body, stream: wire.Stream{Chat: req.Chat, CheckOrder: true}}
+	c := &call{Provider: p, req: &req, body: body, stream: wire.Stream{Chat: req.Chat, CheckOrder: true, Limit: req.MaxStreamSize}}
 	c.logRequest(ctx)
 	reply, err := c.run(ctx)
 	c.logReply(ctx, reply, err)

@@ -31,6 +31,10 @@ type Request struct {
 	// Stream sets "stream" in the body. When false, "stream" and "stream_options" are removed.
 	Stream bool
 
+	// MaxStreamSize ends a stream with [ErrInvalidResponse] once its deltas and items, as JSON, are more than so many
+	// bytes. Zero means 512 MiB, which is also the most.
+	MaxStreamSize int
+
 	// OnText gets the answer's text as it arrives, in whole characters and without commentary; a plain reply
 	// gives it in one call. The bytes are valid only during the call. Joined, they always equal [Reply.Text],
 	// on failure too. It is not called once a reply is known to have failed or is not understood.

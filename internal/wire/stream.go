@@ -13,6 +13,8 @@ type Stream struct {
 	Chat bool
 	// CheckOrder has sequence numbers checked. It is for a stream that is read as it was sent, with no event left out.
 	CheckOrder bool
+	// Limit takes the place of MaxSize if it is lower and not zero.
+	Limit int
 
 	// Head is the latest response that an event other than a terminal one carried, if any did.
 	Head *Response
@@ -82,7 +84,7 @@ func (s *Stream) Add(name, data []byte) (kind string, err error) {
 
 func (s *Stream) checkSize() error {
 	switch {
-	case s.kept > MaxSize:
+	case s.kept > MaxSize || s.Limit > 0 && s.kept > s.Limit:
 		return ErrTooLarge
 	case s.ignored > maxHeld:
 		return ErrGap
