@@ -129,6 +129,14 @@ func TestFailedRequestIsMadeAgainAsItWas(t *testing.T) {
 
 func TestClosedValueMayNotBeAll(t *testing.T) {
 	bothWays(t, func(w *way) {
+		assert.False(w, w.whole(w.script(cut("[1,2]")).URL, ask(format.Auto, 0), "[1,2]").Proven)
+
+		if w.streamed {
+			broken := line{"[1]", `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+			w.whole(w.script(broken, stop(copied+" Oslo, 2020.\n")).URL, ask(format.Auto, 0), "[1] Oslo, 2020.\n")
+		}
+
+		w.opts.Strict = true
 		w.whole(w.script(cut("[1]"), stop(copied+" Oslo, 2020.\n")).URL, ask(format.Auto, 0), "[1] Oslo, 2020.\n")
 		w.whole(w.script(cut(`{"tags":[1]}`), stop(copied+"\n{\"tags\":[2]}\n")).URL, ask(format.JSON, 0), "{\"tags\":[1]}\n{\"tags\":[2]}\n")
 		assert.True(w, w.whole(w.script(cut(`{"tags":[1]}`), stop(copied)).URL, ask(format.JSON, 0), `{"tags":[1]}`).Proven)

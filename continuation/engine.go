@@ -34,6 +34,7 @@ type verdict struct {
 	doc      merge.Document
 	err      *Error
 	calls    []responses.ToolCall
+	guessed  bool // the document was cut, and only seems to have ended there
 	finished bool // the text before the calls has ended
 }
 

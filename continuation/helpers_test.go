@@ -229,7 +229,7 @@ func (w *way) script(lines ...line) *scripted {
 }
 
 func (l line) send(w http.ResponseWriter, n int, request []byte) {
-	l.text = strings.Replace(l.text, copied, anchorIn(request), 1)
+	l.text, l.fields = strings.Replace(l.text, copied, anchorIn(request), 1), strings.Replace(l.fields, copied, anchorIn(request), 1)
 	text := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(l.text) + `"`
 	head := fmt.Sprintf(`"id":"resp_%d","model":%q,"previous_response_id":%q`, n, testModel, gjson.GetBytes(request, "previous_response_id").Str)
 	if strings.Contains(l.fields, unchained) {

@@ -128,7 +128,7 @@ func TestChainThatIsNotEchoed(t *testing.T) {
 // A stream's usage comes last, when its text has been passed on.
 func TestChainThatIsEchoedButNotBilled(t *testing.T) {
 	bothWays(t, func(w *way) {
-		server := w.script(cut("a,b\n1,2\n3,").used(500, 500), cut("3,4\n5,6\n7,").used(40, 8), stop("3,4\n5,6\n7,8\n"))
+		server := w.script(cut("a,b\n1,2\n3,").used(500, 500), cut(copied+"4\n5,6\n7,").used(40, 8), stop("3,4\n5,6\n7,8\n"), stop("3,4\n5,6\n7,8\n"))
 		res := w.whole(server.URL, ask(format.CSV, 0), "a,b\n1,2\n3,4\n5,6\n7,8\n")
 		assert.Equal(w, replay, res.History)
 		assert.Equal(w, w.streamed, res.Attempts[1].Kept)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/internal/repeat"
 	"github.com/unabridged-go/unabridged/merge"
@@ -105,8 +107,10 @@ func (j judge) stopped(n *need) *verdict {
 
 // cut judges a document whose last part was cut. It is whole if its JSON is closed or it has the wanted records.
 func (j judge) cut(n *need) *verdict {
-	if doc, closed := j.doc.closed(j.format); closed && j.alone(doc.Text) && j.enough(doc, n) && j.checked(doc, n) {
-		return &verdict{doc: doc, err: j.validate(doc)}
+	if doc, closed := j.doc.closed(j.format); closed {
+		if sure, likely := j.alone(doc.Text); likely && j.enough(doc, n) && j.checked(doc, n) {
+			return &verdict{doc: doc, err: j.validate(doc), guessed: !sure}
+		}
 	}
 	doc := j.doc.Partial()
 	if n.wanted == 0 || doc.Records < n.wanted || insideRecord(doc) || repeat.Loops(j.doc.last().keptText()) {
@@ -139,10 +143,17 @@ func insideRecord(doc merge.Document) bool {
 	return strings.ContainsAny(doc.Closing[:max(outermost, 0)], "]}")
 }
 
-// alone reports whether a closed JSON value must be all of the document. One line may be the first of JSON Lines,
-// and where no format is named anything may follow.
-func (j judge) alone(value string) bool {
-	return j.JSON || j.format == format.JSON && strings.Contains(strings.TrimSpace(value), "\n")
+// alone reports whether a closed JSON value is all of the document. That is not sure for one line, which may be the
+// first of JSON Lines, nor where no format is named. It is likely for a list that has used up the token cap,
+// while a stream can break anywhere.
+func (j judge) alone(text string) (sure, likely bool) {
+	value := strings.TrimSpace(text)
+	lines := strings.Contains(value, "\n")
+	if j.JSON || j.format == format.JSON && lines {
+		return true, true
+	}
+	holdsList := value[0] == '[' || slices.ContainsFunc(gjson.Get(value, "@values").Array(), gjson.Result.IsArray)
+	return false, !j.strict && j.doc.last().FinishReason == responses.FinishLength && (lines || holdsList && !strings.HasSuffix(text, "\n"))
 }
 
 // enough reports whether doc has the wanted records.

@@ -111,7 +111,7 @@ func TestMaxToolCallsSpansAttempts(t *testing.T) {
 		`{"type":"web_search"},{"type":"function","name":"look"}`: `[["function"]]`,
 	} {
 		w := &way{T: t, opts: continuation.Options{NoStream: true}}
-		server := w.script(searching("One town. "), searching("town. Two towns. "), stop(copied+" Done."))
+		server := w.script(searching("One town. "), searching(copied+" Two towns. "), stop(copied+" Done."))
 		w.whole(server.URL, continuation.Request{Params: param.Override[oai.ResponseNewParams](json.RawMessage(
 			`{"model":"gpt-4o-mini","input":"Search.","max_tool_calls":2,"tools":[` + tools + `]}`))}, "One town. Two towns. Done.")
 		assert.EqualValues(t, 1, gjson.GetBytes(server.requests()[1], "max_tool_calls").Int())

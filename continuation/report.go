@@ -51,7 +51,7 @@ func (d *driver) result(ctx context.Context, v *verdict) (*Result, error) {
 	case v.err != nil:
 		return res.fail(v.err)
 	case over:
-		res.ToolCalls, res.Complete, res.Proven = v.calls, len(v.calls) == 0, e.proven()
+		res.ToolCalls, res.Complete, res.Proven = v.calls, len(v.calls) == 0, e.proven() && !v.guessed
 	}
 	if res.Complete && d.req.ExtractJSON {
 		res.extractJSON(ctx, e.task.merging.MaxSize)
