@@ -114,7 +114,9 @@ func (e *engine) take(p *part, a answer) *step {
 	}
 	s := e.add(p.step)
 	e.writing().note(s)
-	if e.Call > 0 && e.call == nil {
+	if e.Call == 0 {
+		e.call = nil
+	} else if e.call == nil {
 		e.call = newCutCall(e.task, &e.steps[e.Call-1])
 	}
 	return s

@@ -82,6 +82,7 @@ func (o *outlet) flushPart(p *part) error {
 
 func (o *outlet) flushArguments(e *engine) {
 	if o.arguments == nil || o.err != nil || e.call == nil {
+		o.argued = 0
 		return
 	}
 	if text := e.call.Text(); len(text) > o.argued {

@@ -49,7 +49,8 @@ type Options struct {
 	// and makes [Middleware] and [Transport] continue both.
 	ChatCompletions bool
 	// ContinueToolCalls asks for the rest of a tool call's arguments as soon as they are cut, so that no token is
-	// paid for twice. By default the call is first asked for again under twice the cap, if the cap can rise.
+	// paid for twice. By default the call is first asked for again under twice the cap, if the cap can rise,
+	// and up to three times if the model does not copy the anchor.
 	ContinueToolCalls bool
 
 	// NoStream asks the server for plain replies. By default replies are streamed even for [Loop.Generate],

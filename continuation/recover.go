@@ -50,6 +50,7 @@ func (r recovery) react(a answer, o outcome) (free bool) {
 		r.lostHistory()
 	case o.doubt != nil:
 		r.doubted(o.doubt)
+		r.leaveCall(o.doubt)
 	case p.Restores, p.Confirms:
 	case p.End == endCallCut:
 		r.cutCall(a.reply)
@@ -185,38 +186,4 @@ func (r recovery) raise() bool {
 		used = max(used, u.OutputTokens)
 	}
 	return !r.part.lowered && r.Plan.raise(r.task, used)
-}
-
-// cutCall handles a reply that was cut in or after a tool call. By default the call gets one chance under a higher cap.
-func (r recovery) cutCall(reply *responses.Reply) {
-	p := r.part
-	if p.CutCall = continuable(r.task, reply); p.CutCall != nil {
-		p.Calls = reply.ToolCalls
-	}
-	switch {
-	case !r.task.continueCalls && r.Trouble.Starved == 0 && r.raise():
-		r.problem(errCutCall)
-		r.Trouble.Starved++
-	case r.continueCall(reply):
-		r.Trouble = trouble{}
-	case len(reply.ToolCalls) > 0 && !r.task.Conversation:
-		// The whole calls stand, and the model can make any other in its next turn.
-		p.End, p.Calls = endCalls, reply.ToolCalls
-		if !p.Kept {
-			p.Kept, p.text = true, ""
-		}
-	default:
-		r.starved(errCutCall, reply)
-	}
-}
-
-// continueCall has the next requests ask for the rest of the reply's cut call, and reports whether they can.
-func (r recovery) continueCall(reply *responses.Reply) bool {
-	p := r.part
-	if p.CutCall = continuable(r.task, reply); p.CutCall == nil {
-		return false
-	}
-	p.Calls, r.Call = reply.ToolCalls, p.Number
-	p.Kept = p.Kept || p.text == ""
-	return true
 }

@@ -58,7 +58,7 @@ func (r recovery) lowerCap(sure bool) bool {
 	}
 	// The rise was for a call that the last reply has begun.
 	if i := len(r.steps) - 1; i >= 0 && r.Call == 0 && r.steps[i].CutCall != nil && r.steps[i].End == endCallCut {
-		r.Call, r.Trouble.Starved = i+1, 0
+		r.Call = i + 1
 	}
 	return true
 }

@@ -48,10 +48,10 @@ func (e *engine) restore(c *Checkpoint) error {
 		e.call = newCutCall(e.task, &c.steps[e.Call-1])
 	}
 	for _, s := range c.steps {
-		if s.ContinuesCall && e.call != nil {
-			e.call.note(e.add(s))
-		} else {
-			e.doc.note(e.add(s))
+		if added := e.add(s); !s.ContinuesCall {
+			e.doc.note(added)
+		} else if e.call != nil && s.Number > e.Call {
+			e.call.note(added)
 		}
 	}
 	if e.call != nil {
@@ -60,7 +60,6 @@ func (e *engine) restore(c *Checkpoint) error {
 	if err := e.remerge(c.document); err != nil {
 		return err
 	}
-	e.Distinct = max(e.Distinct, e.task.distinct(e.doc.Partial()))
 	e.renew()
 	return nil
 }
@@ -73,7 +72,7 @@ func (e *engine) renew() {
 		e.Trouble = trouble{}
 	}
 	if !e.stepping {
-		e.Counted, e.restored = 0, len(e.steps)
+		e.Counted, e.Distinct, e.restored = 0, e.task.distinct(e.doc.Partial()), len(e.steps)
 	}
 }
 

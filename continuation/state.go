@@ -76,6 +76,7 @@ type course struct {
 	Ignored   int    `json:"ignored,omitempty"`    // replies in a row without the anchor
 	Call      int    `json:"call,omitempty"`       // the attempt whose cut tool call is being continued
 	CallParts int    `json:"call_parts,omitempty"` // attempts that have added to it
+	CallRises int    `json:"call_rises,omitempty"` // how often a cut call was asked for again under a higher cap
 	Budget    string `json:"budget,omitempty"`     // the id of the budget that has been charged with all attempts
 }
 

@@ -109,7 +109,7 @@ func (c *cutCall) vet(p *part) (doubt error) {
 		doubt = fmt.Errorf("the arguments would not be JSON: %w", err)
 	case !closed && !p.End.cut() && trailer.Marker([]byte(strings.TrimSpace(p.keptText()))) >= 0:
 		doubt = errors.New("the reply ends in a promise of more")
-	case c.cut.Type != backend.FunctionCall && hasFence(front) && !strings.Contains(p.at.Tail+p.at.Fragment, front):
+	case c.cut.Type != backend.FunctionCall && hasFence(front) && !strings.Contains(p.at.Tail+p.at.Fragment, front+p.at.Anchor):
 		doubt = errors.New("the reply opens a code fence, whose end cannot be told from the tool's input")
 	default:
 		return nil

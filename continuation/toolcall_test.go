@@ -93,6 +93,21 @@ func TestToolCallGetsOneHigherCap(t *testing.T) {
 	})
 }
 
+func TestModelThatNeverCopiesGetsHigherCaps(t *testing.T) {
+	long := writing(essay(10))
+	opts := sim.Options{Habits: []sim.Habit{sim.Exact}, ToolCalls: []sim.ToolCall{long}}
+	for name, stepper := range steppers {
+		server := (&way{T: t}).simulate("", opts)
+		res, err := stepper(t, func() *continuation.Loop { return continuation.New(serviceAt(server.URL), nil) }, withTools(100))
+		require.NoError(t, err, name)
+		assert.Equal(t, long.Arguments, res.ToolCalls[0].Arguments)
+		assert.EqualValues(t, 800, res.Attempts[len(res.Attempts)-1].MaxOutputTokens)
+	}
+	w := &way{T: t}
+	_, err := w.generate(w.simulate("", opts).URL, withTools(30))
+	require.ErrorIs(t, err, continuation.ErrCutToolCall)
+}
+
 // cutInCall is a reply that ends in a call of write_file.
 func cutInCall(arguments string) line {
 	quoted, _ := json.Marshal(arguments)
