@@ -126,9 +126,8 @@ func csvConfidence(head []byte) float64 {
 		l.Delimiter == '|' && (scan.TableRule(next) || bytes.HasPrefix(scan.Unquote(header), []byte("|"))) {
 		return 0
 	}
-	padded := scan.Tight(header) == 0 && header[0] != '"'
 	switch {
-	case padded && (l.Rows < 3 || !terse(header, l.Delimiter) || bytes.ContainsAny(header, digits) || l.Columns == 2 && !bytes.ContainsAny(next, digits)):
+	case readsAsProse(header, next, l):
 		return 0
 	case l.Rows >= 3:
 		return 0.95
@@ -138,6 +137,12 @@ func csvConfidence(head []byte) float64 {
 		return 0.6
 	}
 	return 0
+}
+
+// readsAsProse reports whether a table sets its commas as a sentence does, and shows too little else of being data.
+func readsAsProse(header, next []byte, l scan.Layout) bool {
+	padded := scan.Tight(header) == 0 && header[0] != '"'
+	return padded && (l.Rows < 3 || !terse(header, l.Delimiter) || bytes.ContainsAny(header, digits) || l.Columns == 2 && !bytes.ContainsAny(next, digits))
 }
 
 var cutHeader = regexp.MustCompile(`^\x{feff}?"?\pL[\pL\d_ ]{0,30}"?([,;\t]"?\pL[\pL\d_ ]{0,30}"?){2,}[,;\t]?$`)

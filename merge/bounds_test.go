@@ -72,6 +72,10 @@ func TestLongEndingIsText(t *testing.T) {
 	assert.Equal(t, intro+"```\n"+long, g.Text(), "it is too long for a sign-off")
 }
 
+func TestRepeatedParagraphIsNoLoop(t *testing.T) {
+	assert.Empty(t, after(t, format.Text, strings.Repeat(repeat("Line %d is here.\n", 1, 10), 20)).Partial().Warnings)
+}
+
 func TestHowMuchIsHeld(t *testing.T) {
 	g := after(t, format.Text, strings.Repeat("QUJD", 250))
 	assert.Len(t, g.Text(), 640, "of a long line")

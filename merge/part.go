@@ -134,6 +134,9 @@ func endsWhole(held []byte) bool {
 	return scan.Blank(held) || scan.Sentence(held) && scan.Tight(held) == 0
 }
 
+// loopTail is how much of a cut part is looked at for a loop. It holds the repeats of a short record, but not of a paragraph.
+const loopTail = 1024
+
 func (m *merger) endJoined(cut bool) {
 	p, b := &m.part, m.buf
 	m.trailer.EndPart((*sink)(m))
@@ -143,7 +146,7 @@ func (m *merger) endJoined(cut bool) {
 	}
 	b.Last.Size, b.Last.Stopped, b.Last.Stalled = p.size-p.thought, !cut, b.Done == p.from
 	b.Last.Room = max(b.Last.Room, p.size)
-	if cut && repeat.Unit(buffer.String(clip.Suffix(b.Bytes, b.Last.Size))) > 0 {
+	if cut && repeat.Unit(buffer.String(clip.Suffix(b.Bytes, min(b.Last.Size, loopTail)))) > 0 {
 		b.Warn(buffer.Repetitive, m.place(), fmt.Sprintf("part %d ends in many exact repeats", m.parts+1))
 	}
 	m.grammar.EndPart(b)

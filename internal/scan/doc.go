@@ -3,10 +3,14 @@
 // caller can try several continuations of one text.
 package scan
 
-import "bytes"
+import (
+	"bytes"
 
-// BOM is the UTF-8 byte-order mark.
-const BOM = "\xef\xbb\xbf"
+	"github.com/unabridged-go/unabridged/internal/textfile"
+)
+
+// BOM is [textfile.BOM].
+const BOM = textfile.BOM
 
 // Line splits text after its first newline. Whole reports whether there was one.
 func Line(text []byte) (line []byte, whole bool) {
@@ -33,8 +37,8 @@ func Blank(text []byte) bool { return Space(text) == len(text) }
 
 // SkipBOM returns the length of the byte-order mark that text begins with, if any.
 func SkipBOM(text []byte) int {
-	if len(text) >= len(BOM) && string(text[:len(BOM)]) == BOM {
-		return len(BOM)
+	if bytes.HasPrefix(text, []byte(textfile.BOM)) {
+		return len(textfile.BOM)
 	}
 	return 0
 }

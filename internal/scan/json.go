@@ -288,7 +288,7 @@ func (s *JSON) number(c byte, at int) (int, Event) {
 		s.state = afterE
 	case (c == '+' || c == '-') && state == afterE:
 		s.state = afterSign
-	case s.InNumber() && (IsSpace(c) || c == ',' || c == ']' || c == '}'):
+	case s.InNumber() && strings.IndexByte(",}] \n\t\r", c) >= 0:
 		return 0, s.end(at)
 	default:
 		return 0, Invalid

@@ -48,18 +48,21 @@ func (o *Opening) FindJSON(text []byte, final bool) bool {
 	}
 }
 
-// valueOn finds the value that begins a line, or follows its first colon or a fence's tag.
-func (o *Opening) valueOn(line []byte, ended bool) (int, bool) {
+// valueStart returns where a value would begin on a line: at its start, or after an introduction or a fence's tag.
+func valueStart(line []byte) (int, bool) {
 	at := bytes.IndexAny(line, "{[")
-	if line[0] == '"' || at < 0 {
-		at = 0
+	if line[0] == '"' || at <= 0 {
+		return 0, true
 	}
 	before := bytes.TrimSpace(line[:at])
-	if _, fenced := fence.Parse(before); at > 0 && !fenced && !Introduces(before) {
-		return 0, false
-	}
+	return at, fence.Is(before) || Introduces(before)
+}
+
+// valueOn finds the value on a line, if there is one.
+func (o *Opening) valueOn(line []byte, ended bool) (int, bool) {
+	at, ok := valueStart(line)
 	container := line[at] == '{' || line[at] == '['
-	if !container && o.Lines > 0 && o.Fence.Len == 0 {
+	if !ok || !container && o.Lines > 0 && o.Fence.Len == 0 {
 		return 0, false
 	}
 	var s JSON

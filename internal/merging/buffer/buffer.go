@@ -142,7 +142,8 @@ func (b *Buffer) Mark() {
 func (b *Buffer) Rollback() {
 	m := b.mark
 	m.forget()
-	m.was.Bytes = append(b.Bytes[:m.intact], m.removed...)
+	b.Bytes = append(b.Bytes[:m.intact], m.removed...)
+	m.was.Bytes = b.Bytes
 	*b = m.was
 	b.Mark()
 }

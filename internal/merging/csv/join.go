@@ -10,7 +10,6 @@ import (
 	"github.com/unabridged-go/unabridged/internal/merging/rules"
 	"github.com/unabridged-go/unabridged/internal/merging/table"
 	"github.com/unabridged-go/unabridged/internal/scan"
-	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
 // Join chooses how a part without an anchor meets the rows.
@@ -222,7 +221,7 @@ func (r *rows) repeatedHeader(text []byte) int {
 	if r.header.End > s.Start {
 		return 0
 	}
-	header := rules.Squeeze(bytes.TrimPrefix(s.At(r.header), []byte(textfile.BOM)))
+	header := rules.Squeeze(s.At(r.header)[scan.SkipBOM(s.At(r.header)):])
 	record := scan.CSV{Delimiter: r.delimiter}
 	n, ended := record.Scan(text)
 	if !ended && len(rules.Squeeze(text)) <= len(header) {

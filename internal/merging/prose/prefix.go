@@ -135,8 +135,7 @@ func (p *seam) weigh(text, line, below []byte, setOff bool) strength {
 // weighTalk is weigh for a line that has the shape of a remark.
 func (p *seam) weighTalk(text, below []byte, cues int, label, setOff bool) strength {
 	line, first := scan.FirstLine(text), !p.Stripped(text)
-	clash := first && !scan.Blank(p.fragment) && (p.clashes(text) || setOff && p.at.fence.Len > 0 && bytes.Count(line, []byte(" ")) > 2)
-	readsOn := clash && !p.code() && (unicode.IsLower(rules.First(below)) || scan.Indent(below) == 1) || first && p.splitsList(below)
+	clash, readsOn := p.interruption(text, below, setOff)
 	terse := brief(line) && !scan.Sentence(line)
 	signs := count(label, setOff, clash)
 	switch {
@@ -149,6 +148,15 @@ func (p *seam) weighTalk(text, below []byte, cues int, label, setOff bool) stren
 		return likely
 	}
 	return possible
+}
+
+// interruption reports whether the first line of a part runs into the cut one, and whether the text reads on below it.
+func (p *seam) interruption(text, below []byte, setOff bool) (clash, readsOn bool) {
+	if p.Stripped(text) || scan.Blank(p.fragment) {
+		return false, !p.Stripped(text) && p.splitsList(below)
+	}
+	clash = p.clashes(text) || setOff && p.at.fence.Len > 0 && bytes.Count(scan.FirstLine(text), []byte(" ")) > 2
+	return clash, clash && !p.code() && (unicode.IsLower(rules.First(below)) || scan.Indent(below) == 1)
 }
 
 // briefWords is the most in a label such as "Continuing from above:".

@@ -38,7 +38,7 @@ func (s *Seam) Overlaps(text []byte, start int) Overlap {
 	}
 	if len(text) >= needle {
 		earlier := s.Earlier()
-		if i := bytes.Index(earlier, text[:needle]); i >= 0 {
+		if i := scan.Index(earlier, text[:needle]); i >= 0 {
 			s.compare(&o, text, len(s.Before)-len(earlier)+i, start)
 		}
 	}
@@ -77,7 +77,14 @@ func (s *Seam) compare(o *Overlap, text []byte, at, start int) {
 		s.Short = true
 	case n == len(text) && at == start && s.Cut && !scan.Blank(s.Head[:len(s.Head)-n]):
 		o.Echo = at + n // it was cut again, before it got as far as the part before
-	case n < Stem || !s.aligned(at) || s.followedBefore(at, start):
+	case n >= Stem && s.aligned(at) && !s.followedBefore(at, start):
+		s.fallsShort(o, text, at, n, start)
+	}
+}
+
+// fallsShort notes a repeat of n bytes from an offset, which does not reach the cut.
+func (s *Seam) fallsShort(o *Overlap, text []byte, at, n, start int) {
+	switch {
 	case n == len(text):
 		if n >= Phrase && (start < len(s.Before) || s.covers(at, at+n)) {
 			o.Echo = max(o.Echo, at+n)

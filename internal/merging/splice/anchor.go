@@ -110,7 +110,7 @@ func repeated(text []byte, least, most int) (size, distance int) {
 	end := len(text)
 	for from := max(end-recent, 0); size < most; {
 		n := max(least, size+1)
-		i := bytes.Index(text[from:end-1], text[end-n:])
+		i := scan.Index(text[from:end-1], text[end-n:])
 		if i < 0 {
 			break
 		}

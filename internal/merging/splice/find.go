@@ -99,7 +99,7 @@ func (s *search) from(at int) Match {
 // copyAt returns the end of the anchor, if the text from an offset is the document's end and holds all of it.
 func (s *search) copyAt(at int) int {
 	text := s.Text[at:]
-	if !s.Strong() && !(s.Asked && len(s.anchor) >= minProof) {
+	if !s.Strong() && (!s.Asked || len(s.anchor) < minProof) {
 		// Any text that repeats itself would pass for an early start.
 		text = text[:min(len(text), len(s.anchor))]
 	}

@@ -84,7 +84,8 @@ func (t *Seam) goingOn(text []byte, exact Piece) rules.Join {
 	if !t.Stripped(text) && !scan.Blank(t.Fragment) {
 		j.Habit = buffer.Resumes
 	}
-	j.Only = exact.State == Whole && !exact.Unsound && !(rules.InWord(rules.Final(t.Before)) && rules.InWord(rules.First(text))) && len(cells) > 1
+	lettersMeet := rules.InWord(rules.Final(t.Before)) && rules.InWord(rules.First(text))
+	j.Only = exact.State == Whole && !exact.Unsound && !lettersMeet && len(cells) > 1
 	if len(cut) > 1 {
 		return j // the record's place was settled before the cut
 	}
