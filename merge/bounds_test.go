@@ -37,14 +37,15 @@ func TestPointFitsInAPrompt(t *testing.T) {
 func TestSizeOfTheAnchor(t *testing.T) {
 	filler, run := repeat("Line %d is here.\n", 1, 100), func(n int) string { return strings.Repeat("ha ", n) + "ho" }
 	for name, c := range map[string]struct{ text, want string }{
-		"a few words":            {filler + "one two three four five six", "three four five six"},
-		"to the start of a word": {filler + "see https://example.com/a/b/c/tides", "https://example.com/a/b/c/tides"},
-		"not of a long one":      {filler + "see https://example.com/harbours/of/the/north/sea/a/b/c/tides", "north/sea/a/b/c/tides"},
-		"until it stands once":   {filler + "one " + run(100) + "\ntwo " + run(100), "two " + run(100)},
-		"not beyond its bound":   {filler + "one " + run(150) + "\ntwo " + run(150), run(5)},
-		"a repeat that is far":   {"one " + run(9) + "\n" + repeat("Line %d is here.\n", 1, 600) + "two " + run(9), run(5)},
-		"a repeat that is near":  {"one " + run(9) + "\n" + repeat("Line %d is here.\n", 1, 300) + "two " + run(9), "two " + run(9)},
-		"no think tag":           {filler + "the tag <think>x y z a b", "tag <think>x y z a b"},
+		"a few words":                    {filler + "one two three four five six", "three four five six"},
+		"to the start of a word":         {filler + "see https://example.com/a/b/c/tides", "https://example.com/a/b/c/tides"},
+		"not of a long one":              {filler + "see https://example.com/harbours/of/the/north/sea/a/b/c/tides", "north/sea/a/b/c/tides"},
+		"until it stands once":           {filler + "one " + run(100) + "\ntwo " + run(100), "two " + run(100)},
+		"not beyond its bound":           {filler + "one " + run(150) + "\ntwo " + run(150), run(5)},
+		"a repeat that is far":           {"one " + run(9) + "\n" + repeat("Line %d is here.\n", 1, 600) + "two " + run(9), run(5)},
+		"a repeat that is near":          {"one " + run(9) + "\n" + repeat("Line %d is here.\n", 1, 300) + "two " + run(9), "two " + run(9)},
+		"past a run that has just begun": {filler + "no, ha ha ha ha ha ha", "no, ha ha ha ha ha ha"},
+		"no think tag":                   {filler + "the tag <think>x y z a b", "tag <think>x y z a b"},
 	} {
 		assert.Equal(t, c.want, after(t, format.Text, c.text).Resume().Anchor, name)
 	}
@@ -63,7 +64,7 @@ func TestLongPreambleIsTakenForText(t *testing.T) {
 }
 
 func TestLongEndingIsText(t *testing.T) {
-	_, err := merge.Join(format.Text, []string{intro + "[Continued: " + strings.Repeat("and so ", 50) + "]"}, nil)
+	_, err := merge.Join(format.Text, []string{intro + "[Continued: " + strings.Repeat("and so ", 34) + "]"}, nil)
 	require.NoError(t, err, "it is too long for a marker")
 
 	g := after(t, format.Text, intro)

@@ -72,9 +72,14 @@ func TestCSVSeams(t *testing.T) {
 		{"empty part", ports + "4,E✂✂mden,12\n", nil},
 		{"no last line end", ports + "4,E✂mden,12", nil},
 
+		{"word restarted in a new row", "port,n\nBergen,1\nCallao,2\nD✂⟦D⟧urban,3\n", nil},
+		{"sign-off restarted", ports + "⟦\nThat is all of the rows✂all of the rows I have.⟧", nil},
 		{"think block", ports + "4,Emden,12✂⟦<think>\nOn I go.\n</think>\n\n⟧\n5,Faro,7\n", nil},
 		{"marker", ports + "⟦\n[Continued in next message]⟧✂4,Emden,12\n", nil},
 
+		{"committed row rewritten", ports + "✂2,Cadiz,3\n", merge.ErrDoubtful},
+		{"a namesake, or the row again", "port,n\nBergen,1\nCallao,2\n⟦Durban,3⟧✂Durban,4\n", merge.ErrDoubtful},
+		{"ragged row at the seam", ports + "✂4,Emden,1,2\n5,Faro,7\n", merge.ErrDoubtful},
 		{"one row so far", "1,Cork,12✂2,Vigo,7\n", errUnsure},
 		{"row skipped", ports + "⟦4,Em⟧✂5,Faro,7\n", merge.ErrDoubtful},
 		{"row skipped from an empty last field", ports + "⟦4,Emden,⟧✂5,Faro,7\n", merge.ErrDoubtful},

@@ -79,6 +79,7 @@ func TestJSONSeams(t *testing.T) {
 		{"ellipsis for the rest", list + "⟦, ...]⟧", merge.ErrIncomplete},
 		{"invalid", list + `,{"id":x},{"id":4}]`, merge.ErrMalformed},
 		{"two values", "{\n\"a\":1}\n{\n\"b\":2}", merge.ErrMalformed},
+		{"more data after a remark", list + "]\nAlso:\n[3]", merge.ErrMalformed},
 		{"a bracket too many", list + "]]", merge.ErrMalformed},
 		{"only talk", "I cannot help with that.", merge.ErrMalformed},
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/tinymodel"
 	"github.com/unabridged-go/unabridged/merge"
 )
@@ -237,5 +238,20 @@ func TestTinyPartsResumedExactly(t *testing.T) {
 			require.NoError(t, err, size)
 			require.Equal(t, tinymodel.Document, doc.Text, size)
 		}
+	}
+}
+
+// A writer that does not copy may go back a line, blank or not, and one that stopped begins a new line.
+func TestGuidedWriterThatIgnoresTheAnchor(t *testing.T) {
+	for _, text := range []string{
+		intro + "\n✂⟦\n⟧Wind adds more.\n",
+		intro + "Wind ad✂⟦Wind ad⟧ds more.\n\n- ✂⟦\n- ⟧ebb\n",
+		intro + "Wind adds more.✋⟨\n⟩✂Rain does not.\n",
+		markup + "✂⟦```xml\n⟧  <a/>\n⟦```\nMore?⟧✋✂</ports>\n",
+		"v,n\n" + strings.Repeat("yes,1\nyes,1\nno,1\n", 40) + "ye✂s,1\n✂yes,1\nno,1\nyes,1\nyes,1\n",
+	} {
+		c, g := seamCase{text: text}, newGuided(t, format.Auto, splice.Lenient, merge.Options{})
+		require.NoError(t, g.answer(c, 1), text)
+		assert.Equal(t, strings.ReplaceAll(c.want(), stopMark, ""), g.Kept())
 	}
 }

@@ -108,6 +108,7 @@ func TestWhatFollowsTheAnchorIsTheDocument(t *testing.T) {
 			"a marker":                      intro + "⟦\n*[Continued in next message]*\n⟧✋✂⚓⟦\n⟧Wind adds more.\n",
 			"a marker after a sentence":     intro + "Wind adds. ⟦[continued...]⟧✋✂⚓⟦ ⟧More.\n",
 			"a cut in a marker":             intro + "⟦\n[Continued in n⟧✂⚓⟦\n⟧Wind adds more.\n",
+			"a cut in the closing tag":      intro + "Wind✂⟦<anchor>⚓</anch⟧✂⚓ adds more.\n",
 			"a placeholder":                 intro + "- ebb\n⟦(and so on)⟧✋✂⚓⟦\n⟧- flood\n",
 			"CRLF, cut inside":              "The first line of it\r\nand the second line\r✂⚓⟦\r⟧\nand a third\r\n",
 			"no spaces":                     "潮水每天涨落两次，月亮的引力是主要的✂⚓原因。",
@@ -131,11 +132,12 @@ func TestSplicedData(t *testing.T) {
 	}
 	for _, f := range []format.Format{format.Auto, format.JSON} {
 		runSplices(t, f, true, map[string]string{
-			"inside a string":   "[" + ships + `,{"id":3,"name":"Ce✂⚓res"}]`,
-			"closed too early":  "[" + ships + `⟦]⟧✋✂⚓,{"id":3}]`,
-			"a marker":          "[" + ships + "⟦\n\n[Continued in next message]\n⟧✋✂⚓" + `,{"id":3}]`,
-			"a wrapper's end":   "[" + ships + "✂⟦```json\n⟧⚓]⟦\n" + signOff + "⟧",
-			"a cut in that end": "[" + ships + "✂⟦```json\n⟧⚓]⟦\n⟧✂",
+			"inside a string":       "[" + ships + `,{"id":3,"name":"Ce✂⚓res"}]`,
+			"closed, and confirmed": "[" + ships + "]✋✂⚓",
+			"closed too early":      "[" + ships + `⟦]⟧✋✂⚓,{"id":3}]`,
+			"a marker":              "[" + ships + "⟦\n\n[Continued in next message]\n⟧✋✂⚓" + `,{"id":3}]`,
+			"a wrapper's end":       "[" + ships + "✂⟦```json\n⟧⚓]⟦\n" + signOff + "⟧",
+			"a cut in that end":     "[" + ships + "✂⟦```json\n⟧⚓]⟦\n⟧✂",
 		})
 	}
 	runSplices(t, format.Auto, true, map[string]string{
@@ -153,6 +155,7 @@ func TestSplicedButNotProven(t *testing.T) {
 		"a dropped line end":           ports + "✂⚓4,Emden,12\n",
 		"another line end":             "a,b\r\n1,x and more\r\n2,y and some more\r\n✂⚓⟦\n⟧3,z\r\n",
 		"a line end for a blank":       intro + "Wind adds. ✂⚓\nMore.\n",
+		"a remark that may end in it":  intro + "Wind✂⟦I stopped at: ⟧⚓\n\nMore.\n",
 		"a remark that ends in it":     intro + "Wind✂⟦I begin with: ⚓\n\n⟧⚓ adds more.\n",
 		"a quotation on its own lines": intro + "Wind✂⟦The text ended so:\n\n⚓\n\nAnd the rest:\n\n⟧⚓ adds more.\n",
 	})
@@ -168,6 +171,7 @@ func TestPartWithoutTheAnchor(t *testing.T) {
 		"a number":                       {ports + "4,Emden,1✂2\n5,Faro,7\n", true},
 		"a restarted row":                {ports + "4,Em✂⟦4,Em⟧den,12\n", true},
 		"a wrong copy":                   {ports + "4,Emden,1✂3,Durbin,98\n4,Emden,12\n", false},
+		"a member like the last":         {`[{"votes":9,"reviews_seen": 53,` + "\n" + `  "reviews✂_seen": 53,` + "\n" + `  "reviews_lost": 1}]`, false},
 		"a line that has ended":          {intro + "## Effects\n✂⟦⚓ (continued)\n\n⟧Many.\n", false},
 		"text that has it a second time": {"import (\n\t\"example.com/tide✂-go/one\"\n\t\"example.com/tide-go/two\"\n)\n", false},
 		"four lines of talk":             {intro + "Wind✂ adds.\nOne.\nTwo.\nThree.\n", false},

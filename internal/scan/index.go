@@ -24,3 +24,13 @@ func Index(text, needle []byte) int {
 	}
 	return -1
 }
+
+// Period returns the size of the unit that text repeats at least twice, or 0.
+func Period(text []byte) int {
+	for p := 1; p <= len(text)/2; p++ {
+		if text[p] == text[0] && bytes.Equal(text[p:], text[:len(text)-p]) {
+			return p
+		}
+	}
+	return 0
+}

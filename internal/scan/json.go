@@ -134,7 +134,9 @@ func (s *JSON) Scan(text []byte) (n int, event Event) {
 		case s.state > inString:
 			used, event = s.token(c, s.Pos+n)
 		case c <= ' ' && IsSpace(c):
-			used = Space(text[n:])
+			if n+1 < len(text) && text[n+1] <= ' ' {
+				used = Space(text[n:])
+			}
 		default:
 			if event = s.structure(c, s.Pos+n); event > Value {
 				used = 0
@@ -288,13 +290,15 @@ func (s *JSON) number(c byte, at int) (int, Event) {
 		s.state = afterE
 	case (c == '+' || c == '-') && state == afterE:
 		s.state = afterSign
-	case s.InNumber() && strings.IndexByte(",}] \n\t\r", c) >= 0:
+	case s.InNumber() && endsValue(c):
 		return 0, s.end(at)
 	default:
 		return 0, Invalid
 	}
 	return 1, More
 }
+
+func endsValue(c byte) bool { return c == ',' || c == '}' || c == ']' || IsSpace(c) }
 
 func (s *JSON) end(at int) Event {
 	s.ValueEnd = at

@@ -154,8 +154,6 @@ func (p *seam) nextItem(cut []byte, item scan.Item) rules.Join {
 		return j
 	case item.Number == last.Number+2 && !unicode.IsDigit(end):
 		return j.Doubt("the list skips a number")
-	case item.Number == 1 && rules.InWord(end):
-		return j
 	}
 	return rules.Join{} // the rest of a number that ends a sentence
 }

@@ -104,7 +104,7 @@ func (p *seam) restartsLine(text []byte, k int) bool {
 		return p.restarts() || p.reindents(text, k)
 	case (mark == '`' || mark == '~') && len(bytes.Trim(cut, " `~")) == 0:
 		return p.restartsFence(text, k)
-	case p.restarts() && rules.Period(cut) == 0:
+	case p.restarts() && scan.Period(cut) == 0:
 		return true
 	case len(rules.FirstWord(cut)) == k && !rules.Unspaced(rules.First(cut)):
 		return p.RestartsWord(text, k) || k >= rules.Stem && bytes.HasPrefix(text[k:], []byte(" ")) && !p.Uses(cut, cut)
@@ -118,7 +118,7 @@ func (p *seam) restartsLine(text []byte, k int) bool {
 func (p *seam) restartsMarks(text []byte, k int) bool {
 	cut, trimmed := text[:k], bytes.TrimSpace(text[:k])
 	item, listed := scan.ListItem(text)
-	first, periodic := rules.First(cut), rules.Period(cut) > 0
+	first, periodic := rules.First(cut), scan.Period(cut) > 0
 	switch {
 	case scan.Indent(cut) > 1 || cut[0] == '\t':
 		return true // its indentation would stand inside the line

@@ -53,7 +53,7 @@ func (s *Seam) Overlaps(text []byte, start int) Overlap {
 		}
 	}
 	slices.SortFunc(o.Sizes, func(a, b int) int { return b - a })
-	if o.Sizes = slices.Compact(o.Sizes); len(o.Sizes) > 0 && o.Sizes[0] == len(text) || Period(text[:min(len(text), needle)]) > 0 {
+	if o.Sizes = slices.Compact(o.Sizes); len(o.Sizes) > 0 && o.Sizes[0] == len(text) || scan.Period(text[:min(len(text), needle)]) > 0 {
 		o.Echo = 0
 	}
 	if (o.Echo > 0 || o.Redoes > 0 || o.Strays) && !bytes.HasPrefix(text, scan.FirstLine(s.Before)) && s.Repetitive() {
@@ -139,7 +139,7 @@ func (s *Seam) Habitual(text []byte, k int) bool {
 	if len(text) < k+len(sample) {
 		s.More()
 	}
-	return Period(overlap[:min(k, Reach/needle)]) > 0 || bytes.HasPrefix(text[k:], sample) && at > s.Origin || bytes.HasSuffix(s.Before[:at], overlap) ||
+	return scan.Period(overlap[:min(k, Reach/needle)]) > 0 || bytes.HasPrefix(text[k:], sample) && at > s.Origin || bytes.HasSuffix(s.Before[:at], overlap) ||
 		s.refrain(at) || k <= needle && bytes.Contains(s.Earlier(), slices.Concat(overlap, overlap))
 }
 
@@ -176,16 +176,6 @@ func (s *Seam) Restarting(text []byte, k int) Join {
 // Echoing is the join of a text that holds nothing new, and repeats the document up to end.
 func (s *Seam) Echoing(text []byte, end int) Join {
 	return Join{Keep: len(s.Before), Skip: len(text), Rank: Verified, Reason: "only repeats earlier text", Habit: buffer.Repeats, Echo: end}
-}
-
-// Period returns the size of the unit that text repeats at least twice, or 0.
-func Period(text []byte) int {
-	for p := 1; p <= len(text)/2; p++ {
-		if text[p] == text[0] && bytes.Equal(text[p:], text[:len(text)-p]) {
-			return p
-		}
-	}
-	return 0
 }
 
 // CommonPrefix returns how many bytes a and b begin alike with.

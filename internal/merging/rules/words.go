@@ -123,7 +123,7 @@ func (s *Seam) RepeatsWords(text []byte, k int) bool {
 func (s *Seam) RestartsWord(text []byte, k int) bool {
 	cut, word := text[:k], FirstWord(text)
 	switch letters := utf8.RuneCount(cut); {
-	case Period(cut) > 0 || s.Uses(cut, word):
+	case scan.Period(cut) > 0 || s.Uses(cut, word):
 		return false
 	case unicode.IsUpper(First(word)) && (unicode.IsLower(First(word[k:])) || unicode.IsLower(Final(cut))):
 		return true

@@ -57,12 +57,19 @@ func Choose(doc []byte, room int) Anchor {
 		}
 	}
 	shared, period := repeated(text, end-start, end-floor)
-	if shared == end-floor {
+	from := min(start, end-shared-1)
+	// One unit over and over stands again as soon as it goes on, which a reply that was discarded may have done.
+	if unit := scan.Period(text[max(from, floor):]); unit > 0 {
+		for period = unit; from >= floor && text[from] == text[from+unit]; {
+			from--
+		}
+	}
+	if from < floor {
 		start, ok := offBeat(doc, start, floor, end-period)
 		return Anchor{Start: start, End: end, Ambiguous: !ok}
 	}
-	if shared > 0 {
-		start = boundary(text, end-shared-1, floor)
+	if from < start {
+		start = boundary(text, from, floor)
 	}
 	return Anchor{Start: start, End: end, Unique: true}
 }

@@ -70,7 +70,7 @@ func (a Anchor) Find(h Head) Match {
 		return Match{Outcome: More}
 	}
 	half := len(s.anchor) / 2
-	m.Near = h.Asked && (s.precedes(h.Text) || bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
+	m.Near = h.Asked && m.Outcome == Missing && (s.precedes(h.Text) || bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
 	return m
 }
 
@@ -108,10 +108,16 @@ func (s *search) copyAt(at int) int {
 		if i < 0 {
 			return 0
 		}
-		if end += i + len(s.anchor); bytes.HasSuffix(s.Doc[:s.End], text[:end]) {
+		if end += i + len(s.anchor); bytes.HasSuffix(s.Doc[:s.End], text[:end]) && s.mayBegin(s.End-end) {
 			return at + end
 		}
 	}
+}
+
+// mayBegin reports whether a writer would begin a copy at an offset. One that goes on from the cut begins inside
+// words too, and in records that are much alike may come to the anchor's words by chance.
+func (s *search) mayBegin(at int) bool {
+	return at == s.Start || s.Doc[at] >= utf8.RuneSelf || starts(s.Doc, at, separates) || scan.IsSpace(s.Doc[at]) && separates(rune(s.Doc[max(at-1, 0)]))
 }
 
 // halfAt reports whether the text from an offset may be the start of a copy.

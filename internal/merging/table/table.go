@@ -199,7 +199,7 @@ func (t *Seam) restart(text []byte, over, exact Piece) rules.Join {
 		return again
 	case t.follows(t.cells(t.Fragment, text[:exact.Size])):
 		return rules.Join{}
-	case t.Stripped(text), k >= rules.Stem && rules.Period(t.Fragment) == 0:
+	case t.Stripped(text), k >= rules.Stem && scan.Period(t.Fragment) == 0:
 		return again
 	case t.known(t.cells(text[:k+over.Size])) && !t.known(t.cells(t.Fragment, text[:exact.Size])):
 		return again
