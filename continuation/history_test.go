@@ -136,6 +136,15 @@ func TestChainThatIsEchoedButNotBilled(t *testing.T) {
 	})
 }
 
+func TestChainWhoseInputIsCountedMoreCoarsely(t *testing.T) {
+	bothWays(t, func(w *way) {
+		server := w.script(cut(table(10)+"11,").used(10, 430), stop(copied+"Bern,1,none\n").used(150, 8))
+		res := w.whole(server.URL, ask(format.CSV, 0), table(10)+"11,Bern,1,none\n")
+		assert.Equal(w, chain, res.History)
+		assert.True(w, res.Proven)
+	})
+}
+
 func TestReplayKeepsReasoningAndPhase(t *testing.T) {
 	const (
 		sealed  = `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"c2VhbGVk"}`

@@ -161,7 +161,8 @@ func (p *part) historyIgnored(reply *responses.Reply) bool {
 	}
 	const bytesPerToken = 4
 	instructions := min(int64(len(p.task.Instructions)/bytesPerToken), before.InputTokens, reply.Usage.InputTokens)
-	history := before.InputTokens - instructions + before.OutputTokens - before.ReasoningTokens
+	// A gateway may count input and output in different ways, so the earlier text is taken at the lower of two counts.
+	history := before.InputTokens - instructions + min(before.OutputTokens-before.ReasoningTokens, int64(p.link.Size/bytesPerToken))
 	return reply.Usage.InputTokens-instructions < history/2
 }
 

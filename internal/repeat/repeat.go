@@ -21,7 +21,7 @@ func Unit(text string) int {
 		if size > len(text) {
 			break
 		}
-		if tail := text[len(text)-size:]; tail[period:] == tail[:size-period] {
+		if tail := text[len(text)-size:]; tail[period] == tail[0] && tail[period:] == tail[:size-period] {
 			return period
 		}
 	}
