@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/clip"
 	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/merge"
 )
@@ -217,7 +218,7 @@ func TestCopyingWriter(t *testing.T) {
 			if end = len(text); cut {
 				part, end = part[:size], from+size-len(lead)
 			}
-			require.NoError(t, give(g, part, cut), "%q", []string{g.Kept(), part})
+			require.NoError(t, give(g, part, cut), "%q", []string{clip.Suffix(g.Kept(), 100), part})
 			anchor := g.Resume().Anchor
 			from, lead = strings.LastIndex(text[:end], anchor), pick(w, "", "", "Sorry.\n\n", "<think>"+anchor+"</think>\n", "```text\n")
 			if early := strings.LastIndexByte(text[:max(from-1, 0)], '\n') + 1; w.IntN(3) == 0 && end-early < size/2 {

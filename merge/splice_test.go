@@ -85,6 +85,8 @@ func TestWhatFollowsTheAnchorIsTheDocument(t *testing.T) {
 			"text that looks like a remark": intro + "✂⚓⟦\n⟧Sorry, here is the rest:\n\n## Causes (continued)\n...so on\n",
 			"a remark":                      intro + "Wind✂⟦Sorry. I was cut off.\n\nHere is the rest:\n⟧⚓ adds more.\n",
 			"a remark without a stop":       intro + "Wind✂⟦**Part 2**\n\n⟧⚓ adds more.\n",
+			"a rule":                        intro + "Wind✂⟦---\n\n⟧⚓ adds more.\n",
+			"a word in lower case":          intro + "Wind✂⟦continuing\n⟧⚓ adds more.\n",
 			"a remark on the same line":     intro + "Wind✂⟦The rest: ⟧⚓ adds more.\n",
 			"a remark that quotes it":       intro + "Wind✂⟦I stopped at \"⚓\", and go on:\n\n⟧⚓ adds more.\n",
 			"dots and a byte-order mark":    intro + "Wind✂⟦\ufeff... ⟧⚓ adds more.\n",
@@ -168,6 +170,7 @@ func TestPartWithoutTheAnchor(t *testing.T) {
 	}{
 		"prose":                          {intro + "Wind adds✂ more.\n", false},
 		"letters in a cell":              {ports + "4,Em✂den,12\n", false},
+		"a remark that broke off":        {ports + "4,Emden,1✂Sorry.\n\n✂", false},
 		"a number":                       {ports + "4,Emden,1✂2\n5,Faro,7\n", true},
 		"a restarted row":                {ports + "4,Em✂⟦4,Em⟧den,12\n", true},
 		"a wrong copy":                   {ports + "4,Emden,1✂3,Durbin,98\n4,Emden,12\n", false},

@@ -56,7 +56,7 @@ func (p *seam) resumed(text []byte) rules.Join {
 func (p *seam) afterFirstRow(text []byte) rules.Join {
 	first := p.Line(text)
 	fields := scan.Tight(p.fragment)
-	if !p.doc.Undecided || fields == 0 || scan.Tight(first) != fields || scan.IsSpace(text[0]) || scan.Tight(p.above()) > 0 ||
+	if !p.doc.Undecided || fields == 0 || scan.Tight(first) != fields || !rules.Alphanumeric(rules.First(text)) && text[0] != '"' || scan.Tight(p.above()) > 0 ||
 		bytes.ContainsAny(p.fragment, "{[") || !bytes.HasSuffix(first, []byte("\n")) {
 		return rules.Join{}
 	}
@@ -65,11 +65,15 @@ func (p *seam) afterFirstRow(text []byte) rules.Join {
 		j := p.Exact()
 		j.Unsure = "the first row may go on, or have lost its line end"
 		return j
-	case scan.Tight(next) == fields && bytes.Count(next, []byte(`"`))%2 == 0 && bytes.HasSuffix(next, []byte("\n")) && !scan.Chatter(first) && !p.code():
+	case delimiters(next) == delimiters(first) && bytes.Count(next, []byte(`"`))%2 == 0 && bytes.HasSuffix(next, []byte("\n")) && !scan.Chatter(first) && !p.code():
 		return p.onNewLine()
 	}
 	return rules.Join{}
 }
+
+var delimiter = regexp.MustCompile(`[,;\t|]`)
+
+func delimiters(line []byte) int { return len(delimiter.FindAll(line, -1)) }
 
 // onlyTalk reports whether the part is a remark, in the place of the text that was due.
 func (p *seam) onlyTalk(text []byte) bool {

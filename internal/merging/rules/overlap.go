@@ -75,7 +75,7 @@ func (s *Seam) compare(o *Overlap, text []byte, at, start int) {
 		}
 	case n == len(text) && !s.Final:
 		s.Short = true
-	case n == len(text) && at == start && s.Cut && !scan.Blank(s.Head[:len(s.Head)-n]):
+	case n == len(text) && at == start && s.Cut && bytes.ContainsFunc(s.Head[:len(s.Head)-n], InWord):
 		o.Echo = at + n // it was cut again, before it got as far as the part before
 	case n >= Stem && s.aligned(at) && !s.followedBefore(at, start):
 		s.fallsShort(o, text, at, n, start)
@@ -86,7 +86,7 @@ func (s *Seam) compare(o *Overlap, text []byte, at, start int) {
 func (s *Seam) fallsShort(o *Overlap, text []byte, at, n, start int) {
 	switch {
 	case n == len(text):
-		if n >= Phrase && (start < len(s.Before) || s.covers(at, at+n)) {
+		if n >= Phrase && (start < len(s.Before) || at <= s.Origin || n >= needle || at+n >= s.Done) {
 			o.Echo = max(o.Echo, at+n)
 		}
 	case at+n >= s.Done:
@@ -106,12 +106,6 @@ func (s *Seam) aligned(at int) bool {
 // StartsRecord reports whether a recent record starts at an offset.
 func (s *Seam) StartsRecord(at int) bool {
 	return slices.ContainsFunc(s.Records.Recent(), func(r buffer.Span) bool { return r.Start == at })
-}
-
-// covers reports whether a range holds a whole record, or starts the document.
-func (s *Seam) covers(from, to int) bool {
-	return from <= s.Origin || to-from >= needle ||
-		slices.ContainsFunc(s.Records.Recent(), func(r buffer.Span) bool { return from <= r.Start && r.End <= to })
 }
 
 // followedBefore reports whether the text at an offset came after the very words that the cut ends in,

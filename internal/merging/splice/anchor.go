@@ -50,8 +50,8 @@ func Choose(doc []byte, room int) Anchor {
 		return Anchor{Start: end, End: end}
 	}
 	start := boundary(text, max(end-minAnchor, floor), floor)
-	for at := start; start-floor < maxWord && at <= end-minProof; at++ {
-		if starts(text, at, separates) { // under a low limit, a shorter anchor is better than a broken word
+	for at := start; at <= end-minProof; at++ {
+		if starts(text, at, separates) { // a shorter anchor is better than a broken word
 			start = at
 			break
 		}
@@ -87,7 +87,7 @@ func quotable(text []byte, limit int) []byte {
 // boundary returns where an anchor starts that covers the offset from: after white space if that is near,
 // else where a word or a number starts, else at a character.
 func boundary(text []byte, from, floor int) int {
-	near := max(from-maxWord, floor)
+	near := max(len(scan.TrimEnd(text[:from+1]))-1-maxWord, floor)
 	for _, after := range []func(rune) bool{unicode.IsSpace, separates} {
 		for at := from; at >= near; at-- {
 			if starts(text, at, after) {

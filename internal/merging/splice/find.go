@@ -54,7 +54,9 @@ type search struct {
 	fence   fence.Fence
 	remarks int  // lines of the preamble that are words
 	loose   bool // its last line is known for a remark only if something sets it off
+	odd     bool // it starts as the rest of a line would
 	clear   bool // its last line can be nothing but a preamble
+	early   bool // the copy begins before the anchor
 	short   bool // a longer head may give another answer
 }
 
@@ -78,11 +80,11 @@ func (a Anchor) Find(h Head) Match {
 func (s *search) from(at int) Match {
 	half := false
 	for at <= maxPreamble {
-		if !s.loose {
-			if end := s.copyAt(at); end > 0 {
-				return s.found(at, end)
-			}
-			half = half || s.halfAt(at)
+		if end := s.copyAt(at); end > 0 && s.setOff(at, end) {
+			return s.found(at, end)
+		}
+		if s.halfAt(at) {
+			s.short, half = true, half || !s.loose && !s.odd
 		}
 		n := s.preamble(s.Text[at:])
 		if n == 0 {
@@ -90,10 +92,17 @@ func (s *search) from(at int) Match {
 		}
 		at += n
 	}
-	if s.short = s.short || half; half && s.Cut {
+	if half && s.Cut {
 		return Match{Outcome: Half}
 	}
 	return Match{}
+}
+
+// setOff reports whether the preamble cannot be new text, after which the anchor's words come again by chance.
+// Where its shape leaves that open, the copy must start a line although those words start none in the document.
+func (s *search) setOff(at, end int) bool {
+	before := bytes.TrimRight(s.Doc[:s.End-(end-at)], " \t")
+	return !s.loose && !s.odd || s.Text[at-1] == '\n' && len(before) > 0 && before[len(before)-1] != '\n'
 }
 
 // copyAt returns the end of the anchor, if the text from an offset is the document's end and holds all of it.
@@ -166,26 +175,27 @@ func (s *search) preambleLine(line []byte) int {
 	words := bytes.Replace(line, s.anchor, []byte("X"), 1)
 	f, fenced := fence.Parse(line)
 	first, _ := utf8.DecodeRune(line)
-	introduces := scan.Introduces(words) || scan.Placeholder(words)
 	switch {
 	case fenced:
 		if s.fence.Len > 0 && f.Closes(s.fence) {
 			f = fence.Fence{}
 		}
 		s.fence, s.loose, s.clear = f, false, true
+		return len(line)
 	case len(line) > 2 && bytes.Contains(s.Header, bytes.TrimSpace(line)):
 		s.clear = true
+		return len(line)
 	case s.remarks == maxRemarks:
 		return 0
-	case !introduces && (!s.Asked || !s.Strong()):
-		return 0
-	case introduces, scan.Sentence(words):
-		s.remarks, s.loose, s.clear = s.remarks+1, false, introduces
-	case s.remarks > 0 || unicode.IsLower(first) || !bytes.ContainsFunc(words, unicode.IsLetter):
+	case scan.Introduces(words) || scan.Placeholder(words):
+		s.loose, s.clear = false, true
+	case !s.Strong() || s.remarks > 0 && !scan.Sentence(words):
 		return 0
 	default:
-		s.remarks, s.loose, s.clear = 1, true, false
+		s.loose, s.clear = !s.Asked || !scan.Sentence(words), false
+		s.odd = s.odd || unicode.IsLower(first) || unicode.IsDigit(first)
 	}
+	s.remarks++
 	return len(line)
 }
 
@@ -215,6 +225,7 @@ func (s *search) tags() (open, closing []byte) {
 // found returns the match for a copy that spans the text from at to end.
 func (s *search) found(at, end int) Match {
 	proven := s.Strong()
+	s.early = end-at > len(s.anchor)
 	if open, closing := s.tags(); bytes.HasSuffix(s.Text[:at], open) {
 		s.short = s.short || len(s.Text) < end+len(closing)
 		if bytes.HasPrefix(s.Text[end:], closing) {
@@ -226,9 +237,9 @@ func (s *search) found(at, end int) Match {
 	if s.remarks > 0 && bytes.Contains(s.Text[end:min(len(s.Text), end+scan.Space(s.Text[end:]))], []byte("\n")) {
 		// The remark may have quoted the anchor, with the real copy still to come.
 		again := *s
-		again.remarks, again.clear = 0, false
+		again.remarks, again.clear, again.loose, again.odd = 0, false, false, false
 		m := again.from(end)
-		if s.short = again.short; m.Outcome == Found && (again.remarks > 0 || again.clear || scan.HasBlankLine(s.Text[end:m.Skip-len(s.anchor)+1])) {
+		if s.short = again.short; m.Outcome == Found && !again.odd && !again.early && (again.remarks > 0 || again.clear || scan.HasBlankLine(s.Text[end:m.Skip-len(s.anchor)+1])) {
 			m.Proven = false
 			return m
 		}

@@ -84,8 +84,9 @@ func (t *Seam) goingOn(text []byte, exact Piece) rules.Join {
 	if !t.Stripped(text) && !scan.Blank(t.Fragment) {
 		j.Habit = buffer.Resumes
 	}
+	// A part that broke off early may be the start of a remark.
 	lettersMeet := rules.InWord(rules.Final(t.Before)) && rules.InWord(rules.First(text))
-	j.Only = exact.State == Whole && !exact.Unsound && !lettersMeet && len(cells) > 1
+	j.Only = exact.State == Whole && !exact.Unsound && !lettersMeet && len(cells) > 1 && (!t.Cut || len(t.Head) >= rules.Window)
 	if len(cut) > 1 {
 		return j // the record's place was settled before the cut
 	}
