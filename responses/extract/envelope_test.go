@@ -56,6 +56,8 @@ var envelopes = []struct {
 	{with(responsesBody, `"completed"`, `"incomplete","incomplete_details":{"reason":"max_output_tokens"}`), "responses", "max_output_tokens", true},
 	{with(responsesBody, `"completed"`, `"incomplete","incomplete_details":{"reason":"content_filter"}`), "responses", "content_filter", true},
 	{with(responsesBody, `"completed"`, `"completed","max_output_tokens":16,"usage":{"input_tokens":1,"output_tokens":16}`), "responses", "max_output_tokens", true},
+	{with(responsesBody, "completed", "incomplete"), "responses", "incomplete", true},
+	{with(responsesBody, `"completed"`, `"completed","finish_reason":"unheard_of"`), "responses", "unheard_of", true},
 	{with(responsesBody, "completed", "in_progress"), "responses", "in_progress", true},
 	{"event: response.output_text.delta\n" + sse(responsesDelta, responsesEnd), "responses", "completed", false},
 	{"[" + responsesDelta + "," + responsesEnd + "]", "responses", "completed", false},

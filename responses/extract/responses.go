@@ -80,7 +80,9 @@ func (r *reply) setResponse(body *wire.Response) {
 	case wire.ToolCalls:
 		r.reason = end.Reason
 	case wire.Length:
-		r.cut, r.reason = true, cmp.Or(body.IncompleteReason, body.GatewayFinish, "max_output_tokens")
+		if r.cut = true; end.Inferred || body.Status != "incomplete" {
+			r.reason = cmp.Or(body.IncompleteReason, body.GatewayFinish, "max_output_tokens")
+		}
 	default:
 		r.cut = end.Reason == wire.ContentFilter || end.Reason == wire.Incomplete || body.Pending() || cutReason(body.GatewayFinish)
 	}
