@@ -15,6 +15,7 @@ import (
 
 	"github.com/unabridged-go/unabridged/internal/scan"
 	"github.com/unabridged-go/unabridged/internal/schema"
+	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
 // JSON returns a Decoder for the elements of an array, which may stand in a wrapper object, or for JSON Lines.
@@ -41,7 +42,7 @@ func (jsonDecoder[T]) Instructions() string {
 func (jsonDecoder[T]) Decode(r io.Reader, yield func(Row[T]) bool) error {
 	j := &jsonReader[T]{typ: reflect.TypeFor[T](), yield: yield, line: 1}
 	in := bufio.NewReader(r)
-	head, err := in.Peek(len(scan.BOM))
+	head, err := in.Peek(len(textfile.BOM))
 	if err != nil { // Peek has used the error up
 		in = bufio.NewReader(io.MultiReader(bytes.NewReader(head), failed{err}))
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/unabridged-go/unabridged/internal/textfile"
 )
 
-// BOM is [textfile.BOM].
-const BOM = textfile.BOM
-
 // Line splits text after its first newline. Whole reports whether there was one.
 func Line(text []byte) (line []byte, whole bool) {
 	if i := bytes.IndexByte(text, '\n'); i >= 0 {
