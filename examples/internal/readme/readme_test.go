@@ -84,6 +84,15 @@ func TestReadmeListsEveryPage(t *testing.T) {
 	}
 }
 
+func TestHeadlineFiguresAreThoseOfTheManual(t *testing.T) {
+	headlines := regexp.MustCompile(`(?m)^- \*\*\[\w+\]\((docs/[\w-]+\.md)#[\w-]+\):\*\*(.*(?:\n  .*)*)`).FindAllStringSubmatch(read(t, "README.md"), -1)
+	require.NotEmpty(t, headlines)
+	number := regexp.MustCompile(`\d+(?:[.,]\d+)*%?`)
+	for _, h := range headlines {
+		assert.Subset(t, number.FindAllString(read(t, h[1]), -1), number.FindAllString(h[2], -1), h[1])
+	}
+}
+
 func TestLinksResolve(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#\s]*)(?:#([^)\s]+))?\)`)
 	for _, page := range pages(t) {

@@ -59,7 +59,8 @@ func command(line string) (args []string, module string) {
 		}
 	}
 	if len(args) > 3 && args[0] == "go" && args[1] == "-C" {
-		module, args = args[2], slices.Delete(args, 1, 3)
+		module = args[2]
+		args = slices.Delete(args, 1, 3)
 	}
 	if len(args) > 2 && args[1] == "run" && slices.Contains(tools, strings.TrimPrefix(args[2], "./examples/")) {
 		args = append([]string{filepath.Base(args[2])}, args[3:]...)
@@ -80,12 +81,15 @@ func checkExists(t *testing.T, module string, args []string) {
 		for _, step := range args[2:] {
 			assert.Contains(t, read(t, ".ci/run"), "\nstep_"+step+"()")
 		}
+	case "temporal server": // the temporal step of CI starts it
+		assert.Contains(t, read(t, "continuation/temporal/internal/devserver/devserver.go"), "testsuite.StartDevServer")
+		assert.Equal(t, []string{"start-dev"}, args[2:])
 	default:
 		t.Errorf("no test knows this command: %q", args)
 	}
 }
 
-// checkTests demands a function for each alternative of -run and -bench, since go test passes without one.
+// checkTests demands a function for each alternative of -run, -bench and -fuzz, since go test passes without one.
 func checkTests(t *testing.T, module string, args []string) {
 	t.Helper()
 	var names []string
@@ -98,7 +102,7 @@ func checkTests(t *testing.T, module string, args []string) {
 		}
 	}
 	for i, flag := range args[:len(args)-1] {
-		if flag != "-run" && flag != "-bench" || args[i+1] == "^$" {
+		if !slices.Contains([]string{"-run", "-bench", "-fuzz"}, flag) || args[i+1] == "^$" {
 			continue
 		}
 		top, _, _ := strings.Cut(args[i+1], "/")
