@@ -46,7 +46,7 @@ func newJoin(ask *backend.Ask, onText func([]byte) error) *join {
 		j.lead, j.tail, _ = strings.Cut(ask.Prefill, j.core)
 	}
 	size := min(minOpening, len(j.core))
-	for size < min(maxOpening, len(j.core)) && j.core[size] != '\n' {
+	for size < min(maxOpening, len(j.core)) && j.core[size-1] != '\n' { // with its line end: "Part 10" begins like "Part 1"
 		size++
 	}
 	for size < len(j.core) && strings.Contains(j.core[1:], j.core[:size]) {

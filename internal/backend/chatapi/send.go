@@ -1,8 +1,10 @@
 package chatapi
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,16 +25,13 @@ func (b *Backend) Send(ctx context.Context, p *responses.Provider, ask backend.A
 	return j.end(b.send(ctx, p, req))
 }
 
-// send asks again, which costs nothing, if the server refuses a member that the caller did not write.
+// send asks again, which costs nothing, if the server refuses something that the caller did not write.
 func (b *Backend) send(ctx context.Context, p *responses.Provider, req responses.Request) (*responses.Reply, error) {
 	for {
 		patch := backend.Patch{Body: req.Body}
-		var untried []int
 		for i, r := range remedies {
 			if b.needs[i].Load() {
 				r.apply(&patch)
-			} else if !b.members[r.member].Exists() && gjson.GetBytes(req.Body, r.member).Exists() {
-				untried = append(untried, i)
 			}
 		}
 		if req.Body = patch.Body; patch.Err != nil {
@@ -43,23 +42,30 @@ func (b *Backend) send(ctx context.Context, p *responses.Provider, req responses
 		if !ok || reply != nil {
 			return reply, err
 		}
-		at := slices.IndexFunc(untried, func(i int) bool { return remedies[i].refused(e) })
+		at := slices.IndexFunc(remedies[:], func(r remedy) bool { return r.refused(e) && r.changes(req.Body) && !r.changes(b.body) })
 		if at < 0 {
 			return nil, err
 		}
-		b.needs[untried[at]].Store(true)
+		b.needs[at].Store(true)
 	}
 }
 
-// remedies are for the members that Write adds and some server refuses. Any other refusal stands:
-// OpenAI has no prefill, and without the flags for one would write a new message.
-var remedies = [...]struct {
-	member  string
+// A remedy takes out of a request what a server has refused. Applied twice, it changes nothing more.
+type remedy struct {
 	refused func(*responses.Error) bool
 	apply   func(*backend.Patch)
-}{
+}
+
+func (r remedy) changes(body []byte) bool {
+	p := backend.Patch{Body: body}
+	r.apply(&p)
+	return !bytes.Equal(p.Body, body)
+}
+
+// remedies are for what Write adds and some server refuses. Any other refusal stands:
+// OpenAI has no prefill, and without the flags for one would write a new message.
+var remedies = [...]remedy{
 	{ // OpenAI's reasoning models, which on Azure go by their deployment's name
-		oldCapName,
 		func(e *responses.Error) bool {
 			return strings.Contains(e.Message, newCapName) && strings.Contains(e.Message, "not supported")
 		},
@@ -71,7 +77,6 @@ var remedies = [...]struct {
 		},
 	},
 	{ // Mistral, which needs only "prefix"
-		continueFlag,
 		func(e *responses.Error) bool { return forbids(e, continueFlag) || forbids(e, promptFlag) },
 		func(p *backend.Patch) {
 			p.Delete(continueFlag)
@@ -79,10 +84,35 @@ var remedies = [...]struct {
 		},
 	},
 	{ // Mistral again, which sends the usage unasked
-		"stream_options",
 		func(e *responses.Error) bool { return forbids(e, "stream_options") },
 		func(p *backend.Patch) { p.Delete("stream_options") },
 	},
+	{ // the chat templates of Gemma and Mistral, DeepSeek's reasoner, and Mistral after a tool's output
+		func(e *responses.Error) bool { return outOfTurn.MatchString(e.Message) },
+		alternate,
+	},
+}
+
+var outOfTurn = regexp.MustCompile(`(?i)must alternate|should alternate|successive user|unexpected role`)
+
+// alternate gives a turn to whoever is passed over, as the model is in front of a window or the arguments of a cut call.
+// Joining the two messages would not do after a tool's output, and could put a second anchor tag into the last one.
+func alternate(p *backend.Patch) {
+	var list []string
+	messages, before := gjson.GetBytes(p.Body, "messages").Array(), ""
+	for _, message := range messages {
+		role := message.Get("role").Str
+		switch {
+		case role == "user" && (before == "user" || before == "tool"):
+			list = append(list, `{"role":"assistant","content":"[...]"}`)
+		case role == "assistant" && before == "assistant":
+			list = append(list, `{"role":"user","content":"Go on."}`)
+		}
+		list, before = append(list, message.Raw), role
+	}
+	if len(list) > len(messages) {
+		p.SetRaw("messages", array(list))
+	}
 }
 
 // forbids reports whether the error is that of a Python server that takes no member it does not know.

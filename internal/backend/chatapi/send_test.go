@@ -95,6 +95,7 @@ func TestJoinToPrefill(t *testing.T) {
 		"again after a remark":           {rows, "Here is the whole table:\n\n```csv\n" + rows + long, "stop", false, "", backend.ErrAfresh},
 		"the header again, far on":       {rows, long[:210] + rows, "stop", false, long[:210] + rows, nil},
 		"a short first line":             {"ports\nid,tons\n1,12", "\n\nports\nof call", "stop", false, "\n\nports\nof call", nil},
+		"a line that begins like it":     {"## Part 1\n\nSo.\n\n## Part 9", "\n\n## Part 10\n", "stop", false, "\n\n## Part 10\n", nil},
 		"one long line, reworded":        {`{"harbours":[{"name_in_the_register_of_ports":"Cork","tons":12},`, `{"harbours":[{"name_in_the_register_of_ports":"Cobh"`, "length", false, "", backend.ErrAfresh},
 		"reasons anew":                   {rows, "<think>\nA table is wanted.", "length", false, "", backend.ErrAfresh},
 	} {
@@ -146,4 +147,54 @@ func TestRefusedMembers(t *testing.T) {
 		}
 		assert.Equal(t, tt.mended, refusals == 1, name)
 	}
+}
+
+func TestServerThatWantsRolesToAlternate(t *testing.T) {
+	const (
+		called  = hi + `,{"role":"assistant","tool_calls":[{"id":"a"}]},{"role":"tool","tool_call_id":"a","content":"done"}`
+		gemma   = "Conversation roles must alternate user/assistant/user/assistant/..."
+		mistral = "Unexpected role 'user' after role 'tool'"
+	)
+	window, replay := backend.Ask{Messages: []string{"excerpts"}}, backend.Ask{Turns: []backend.Turn{{Text: "a"}}, Messages: []string{"more"}}
+	for name, tt := range map[string]struct {
+		own, refusal string
+		ask          backend.Ask
+		roles        string // of the request that is taken
+	}{
+		"a window":               {hi, gemma, window, "user assistant user"},
+		"a window after a tool":  {called, mistral, window, "user assistant tool assistant user"},
+		"a cut call":             {hi, gemma, backend.Ask{Turns: []backend.Turn{{Prompt: "arguments", Text: "{"}}, Messages: []string{"more"}}, "user assistant user assistant user"},
+		"the caller's prefill":   {hi + `,{"role":"assistant","content":"Once"}`, gemma, replay, "user assistant user assistant user"},
+		"the caller's own fault": {hi + "," + hi, gemma, replay, ""},
+	} {
+		b, err := chatapi.New([]byte(`{"model":"m","messages":[` + tt.own + `]}`))
+		require.NoError(t, err)
+		taken, refusals := "", 0
+		p := provider(t, func(body gjson.Result) (int, string) {
+			roles := strings.NewReplacer(`"`, "", "[", "", "]", "", ",", " ").Replace(body.Get("messages.#.role").Raw)
+			if strings.Contains(roles, "user user") || strings.Contains(roles, "tool user") || strings.Contains(roles, "assistant assistant") {
+				refusals++
+				return http.StatusBadRequest, fmt.Sprintf(`{"error":{"message":%q}}`, tt.refusal)
+			}
+			taken = roles
+			assert.Equal(t, tt.ask.Messages[0], body.Get("messages.@reverse.0.content").Str, name)
+			return http.StatusOK, chunks("b", 1, "stop")
+		})
+		for range 2 {
+			_, err := attempt(t, b, p, tt.ask)
+			assert.Equal(t, tt.roles != "", err == nil, "%s: %v", name, err)
+		}
+		assert.Equal(t, tt.roles, taken, name)
+		assert.Equal(t, tt.roles != "", refusals == 1, name)
+	}
+}
+
+// vLLM would go on with the user's last message.
+func TestFlagsOfTheCallersPrefillEndWithIt(t *testing.T) {
+	own := `{"model":"m","continue_final_message":true,"add_generation_prompt":false,"messages":[` + hi + `,{"role":"assistant","content":"Once","prefix":true}]}`
+	b, err := chatapi.New([]byte(own))
+	require.NoError(t, err)
+	const flags = "[continue_final_message,add_generation_prompt,messages.1.prefix]"
+	assert.Equal(t, "[true,false,true]", gjson.Get(written(t, b, backend.Ask{}), flags).Raw)
+	assert.Equal(t, "[]", gjson.Get(written(t, b, backend.Ask{Turns: []backend.Turn{{Text: " upon"}}, Messages: []string{"more"}}), flags).Raw)
 }

@@ -3,6 +3,7 @@ package chatapi
 import (
 	"encoding/json"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/unabridged-go/unabridged/internal/backend"
@@ -38,6 +39,11 @@ func (b *Backend) Write(ask backend.Ask) (backend.Request, error) {
 		p.SetRaw("messages", b.messages(&ask))
 		if b.task.JSON {
 			p.Delete("response_format")
+		}
+		if !b.task.Prefills { // the caller's own prefill is not the last message any more, and its flags would apply to ours
+			p.Delete(continueFlag)
+			p.Delete(promptFlag)
+			p.Delete("messages." + strconv.Itoa(len(b.members["messages"].Array())-1) + ".prefix")
 		}
 	}
 	if ask.Prefill != "" {
