@@ -121,10 +121,7 @@ func TestDropInGivesOneCallHoweverItWasMended(t *testing.T) {
 func TestDropInLeavesOutHalfACallThatTheServerCallsWhole(t *testing.T) {
 	eachDropInUser(t, func(u *dropInUser) {
 		u.opts.ContinueToolCalls = true
-		call := func(id, arguments string) string {
-			return fmt.Sprintf(`{"type":"function_call","id":"fc_%s","call_id":%[1]q,"name":"write","status":"completed","arguments":%q}`, id, arguments)
-		}
-		url := u.can(cannedReply{items: []string{call("a", "{}"), call("b", "")}, fields: `"usage":{"input_tokens":9,"output_tokens":50},`})
+		url := u.can(cannedReply{items: []string{cannedCall("a", "{}"), cannedCall("b", "")}, fields: `"usage":{"input_tokens":9,"output_tokens":50},`})
 		response := u.get(url, dropInToolParams(50))
 		assert.Equal(u, []sim.ToolCall{{Name: "write", Arguments: "{}"}}, u.wholeCalls(response))
 	})
@@ -241,6 +238,70 @@ func TestDropInGoesOnAfterAContinuedCall(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A model that does not copy the anchor is asked for the whole call again, although a stream has shown its start.
+func TestDropInGoesOnAfterACallThatWasAskedForAgain(t *testing.T) {
+	eachDropInUser(t, func(u *dropInUser) {
+		calls := []sim.ToolCall{fileCall("short"), fileCall(essay(8))}
+		service := u.service(u.simulate("Saved.", sim.Options{ToolCalls: calls, Habits: []sim.Habit{sim.Exact}, ReasoningTokens: 2}).URL)
+		first, events, err := u.call(u.Context(), service, dropInToolParams(200))
+		require.NoError(u, err)
+		report := u.requireWhole(first, "")
+		require.Equal(u, calls, u.wholeCalls(first))
+		assert.Equal(u, first.Output[2].CallID, report.ToolCalls[1].CallID)
+		for _, e := range events {
+			if e.Get("item.call_id").Exists() {
+				assert.Equal(u, first.Output[e.Get("output_index").Int()].CallID, e.Get("item.call_id").Str)
+			}
+		}
+		replayed := []string{`{"role":"user","content":"List the towns."}`}
+		for _, item := range first.Output {
+			replayed = append(replayed, item.RawJSON())
+		}
+		for _, params := range []oai.ResponseNewParams{dropInTurn(first.ID, outputsFor(first)...), dropInTurn("", append(replayed, outputsFor(first)...)...)} {
+			second, _, err := u.call(u.Context(), service, params)
+			require.NoError(u, err)
+			assert.Equal(u, "Saved.", second.OutputText())
+		}
+	})
+}
+
+func cannedCall(id, arguments string) string {
+	return fmt.Sprintf(`{"type":"function_call","id":"fc_%s","call_id":%[1]q,"name":"write","status":"completed","arguments":%q}`, id, arguments)
+}
+
+func TestDropInAnnouncesACallOnce(t *testing.T) {
+	remark := func(id string) string {
+		return strings.Replace(cannedMessage(id, "Writing."), `"role"`, `"phase":"commentary","role"`, 1)
+	}
+	u := &dropInUser{T: t, streams: true}
+	unanchored := cannedReply{items: []string{cannedMessage("msg_2", `ree"}`)}}
+	url := u.can(
+		cannedReply{cut: true, items: []string{remark("msg_1"), cannedCall("a", `{"content":"one two th`)}}, unanchored, unanchored,
+		cannedReply{items: []string{remark("msg_4"), cannedCall("b", `{"content":"one two three"}`)}},
+	)
+	response := u.get(url, dropInToolParams(50))
+	assert.Equal(t, []string{"message", "function_call"}, outputTypes(response))
+	assert.Equal(t, []sim.ToolCall{fileCall("one two three")}, u.wholeCalls(response))
+}
+
+func TestDropInPaysNoMoreAfterShowingWrongText(t *testing.T) {
+	u := &dropInUser{T: t, streams: true}
+	server := u.simulate("", sim.Options{ToolCalls: []sim.ToolCall{fileCall(essay(20))}, Preface: "Writing now", DeltaSize: 40})
+	url := u.proxy(server, func(w http.ResponseWriter, _ *http.Request, _ int, body []byte) {
+		fmt.Fprint(w, strings.Replace(string(body), `"delta":"Writing now"`, `"delta":"Writing not"`, 1))
+	})
+	stream := u.service(url).NewStreaming(t.Context(), dropInToolParams(200))
+	defer stream.Close()
+	for stream.Next() && stream.Current().Type != "response.incomplete" {
+		assert.NotEqual(t, "response.completed", stream.Current().Type)
+	}
+	report := continuation.Report(new(stream.Current().Response))
+	require.NotNil(t, report)
+	assert.Contains(t, report.Error, "does not agree")
+	assert.NotNil(t, report.CutCall)
+	assert.Len(t, server.Requests(), 1)
 }
 
 func TestDropInGoesOnAfterAWindow(t *testing.T) {

@@ -183,6 +183,49 @@ func TestDropInCannotTakeBackAChatCall(t *testing.T) {
 	assert.Empty(t, c.report.ToolCalls)
 }
 
+func TestDropInEndsAStreamedChatCallThatWasAskedForAgain(t *testing.T) {
+	u := &dropInUser{T: t, streams: true}
+	calls := []sim.ToolCall{fileCall("short"), fileCall(essay(8))}
+	c := u.chat(u.simulate("", sim.Options{ToolCalls: calls, Habits: []sim.Habit{sim.Exact}}).URL, dropInChatParams(200))
+	assert.Equal(t, "tool_calls", c.FinishReason)
+	require.Len(t, c.Message.ToolCalls, len(calls))
+	for i, call := range c.Message.ToolCalls {
+		assert.Equal(t, calls[i].Arguments, call.Function.Arguments)
+		assert.Equal(t, c.report.ToolCalls[i].CallID, call.ID)
+	}
+}
+
+func TestDropInKeepsTheSignatureOfAChatCall(t *testing.T) {
+	const signature = `{"google":{"thought_signature":"c2ln"}}`
+	u := &dropInUser{T: t, opts: continuation.Options{ContinueToolCalls: true}}
+	url := u.proxy(u.simulate("", sim.Options{ToolCalls: []sim.ToolCall{fileCall(essay(8))}}), func(w http.ResponseWriter, _ *http.Request, _ int, body []byte) {
+		fmt.Fprint(w, strings.Replace(string(body), `"function":`, `"extra_content":`+signature+`,"function":`, 1))
+	})
+	c := u.chat(url, dropInChatParams(200))
+	require.Len(t, c.Message.ToolCalls, 1)
+	assert.Greater(t, len(c.report.Attempts), 1)
+	assert.JSONEq(t, signature, gjson.Get(c.Message.ToolCalls[0].RawJSON(), "extra_content").Raw)
+}
+
+// Under a cap on cost the drop-in adds a cap on tokens, by a name that the server may refuse.
+func TestDropInHidesTheRefusalOfWhatItAdded(t *testing.T) {
+	prices, err := cost.DefaultPrices().With(cost.Table{Aliases: map[string]string{"deployment": testModel}})
+	require.NoError(t, err)
+	u := &dropInUser{T: t, opts: continuation.Options{MaxCost: cost.Cent, Prices: prices}}
+	url := u.serve(func(w http.ResponseWriter, r *http.Request, n int) {
+		w.Header().Set("Content-Type", "application/json")
+		if body, _ := io.ReadAll(r.Body); n == 1 {
+			assert.True(t, gjson.GetBytes(body, "max_tokens").Exists())
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"error":{"message":"'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`)
+			return
+		}
+		fmt.Fprint(w, `{"choices":[{"message":{"role":"assistant","content":"Cork."},"finish_reason":"stop"}]}`)
+	})
+	params := openai.ChatCompletionNewParams{Model: "deployment", Messages: dropInChatParams(0).Messages}
+	assert.Equal(t, "Cork.", u.chat(url, params).Message.Content)
+}
+
 func dropInChatBody(stream bool, more string) string {
 	return fmt.Sprintf(`{ "model": %q, "stream": %t, "messages": [{"role":"user","content":"List <the> towns."}]%s }`, testModel, stream, more)
 }

@@ -29,10 +29,27 @@ func (l *Loop) runForDropIn(ctx context.Context, g dropin.Generation) dropin.Res
 		f.text = func(text string) (int, error) { return len(text), g.Text(text) }
 	}
 	res, err := l.run(ctx, &Request{}, g.Body, f)
+	res.renameCalls(g.KnownAs)
 	return dropin.Result{
 		Text: res.Text, ID: res.ResponseID, Calls: res.ToolCalls, Seams: seamsByAttempt(res),
 		Windowed: res.History == HistoryWindow && len(res.Attempts) > 1, History: res.history, Report: res.reportForDropIn,
 		Err: err, Stopped: errors.Is(err, ErrMaxAttempts) || errors.Is(err, ErrMaxCost) || errors.Is(err, ErrStopped),
+	}
+}
+
+// renameCalls gives the calls the ids that the caller will answer. No stored response has a call under another's id,
+// so the next turn needs the history spelled out, which a conversation does not allow.
+func (r *Result) renameCalls(knownAs func(int, responses.ToolCall) string) {
+	if r.sequel == nil || r.sequel.task.Conversation {
+		return
+	}
+	for i := range r.ToolCalls {
+		call := &r.ToolCalls[i]
+		if id := knownAs(i, *call); id != call.CallID {
+			call.CallID = id
+			call.Raw, _ = sjson.SetBytes(call.Raw, "call_id", id) // the path is valid
+			r.sequel.calls, r.sequel.past.ID = r.ToolCalls, ""
+		}
 	}
 }
 

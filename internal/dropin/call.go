@@ -74,7 +74,10 @@ func (c *call) generate(w io.Writer, onStream func()) Result {
 	} else {
 		c.out = stitch.New(w, onStream)
 	}
-	g := Generation{Service: &c.service, Body: c.body, Chat: c.chat, Streamed: c.streamed, Event: c.out.Event, Gap: c.out.Gap, Attempt: c.onAttempt}
+	g := Generation{
+		Service: &c.service, Body: c.body, Chat: c.chat, Streamed: c.streamed,
+		Event: c.out.Event, Gap: c.out.Gap, KnownAs: c.out.KnownAs, Attempt: c.onAttempt,
+	}
 	if c.streamed {
 		g.Text, g.Arguments = c.out.Text, c.out.Arguments
 	}
@@ -109,7 +112,7 @@ func (c *call) onAttempt(a Attempt) error {
 		case c.uncut:
 			return cmp.Or(a.Err, errUncut)
 		}
-		c.retryFromNowOn()
+		c.continuing()
 		c.watchDeadline()
 	}
 	if c.timer != nil && time.Now().After(c.stopBy) {

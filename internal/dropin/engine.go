@@ -31,6 +31,8 @@ type Generation struct {
 	// Text gets the document as it is committed, and Arguments those of a call that is continued, from their start.
 	// Both are nil unless Streamed is set.
 	Text, Arguments func(text string) error
+	// KnownAs returns the call id that the caller has for the i-th whole call. See [stitch.Stitcher.KnownAs].
+	KnownAs func(i int, whole responses.ToolCall) string
 	// Attempt gets each attempt as it ends.
 	Attempt func(Attempt) error
 }

@@ -25,6 +25,7 @@ type upstream struct {
 	service  oai.ResponseService
 	verbatim bool // the first body needs no change
 	first    *recording
+	later    bool // the first attempt is over
 }
 
 func newUpstream(req *http.Request, body []byte, next option.MiddlewareNext) *upstream {
@@ -36,8 +37,9 @@ func newUpstream(req *http.Request, body []byte, next option.MiddlewareNext) *up
 	return u
 }
 
-// retryFromNowOn takes over the retries, which for the first request are the caller's.
-func (u *upstream) retryFromNowOn() {
+// continuing ends the first attempt, and takes over the retries, which until then are the caller's.
+func (u *upstream) continuing() {
+	u.later = true
 	u.service.Options = append(u.service.Options, option.WithMaxRetries(laterRetries))
 }
 
@@ -62,14 +64,15 @@ func (u *upstream) address(req *http.Request, next option.MiddlewareNext) (*http
 	return next(req)
 }
 
-// Do sends a request down the caller's chain, and records the first reply.
+// Do sends a request down the caller's chain, and records the first attempt's reply. If the server refuses a member
+// that the engine added, that is the reply to the request that is sent without it.
 func (u *upstream) Do(req *http.Request) (*http.Response, error) {
 	req.Host, req.Close = u.request.Host, req.Close || u.request.Close
 	if u.first == nil && u.verbatim {
 		withBody(req, u.body)
 	}
 	res, err := u.next(req)
-	if u.first == nil {
+	if !u.later && req.Method == http.MethodPost {
 		u.first = &recording{}
 		res = u.first.record(res, err)
 	}

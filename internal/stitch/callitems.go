@@ -30,7 +30,7 @@ func (it *item) address() string {
 // piece returns what an event brings of the call that it speaks of.
 func (it *item) piece(kind, data string) piece {
 	if it.call == nil {
-		it.call = &call{key: it.key(), item: it}
+		it.call = &call{key: it.key(), name: gjson.Get(it.raw, "name").Str, item: it}
 	}
 	if form, ok := argumentForms[it.kind()]; ok && kind == form.events+".delta" {
 		return piece{it.call, gjson.Get(data, "delta").Str}

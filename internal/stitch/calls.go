@@ -13,6 +13,7 @@ import (
 // A call is a tool call in a stream.
 type call struct {
 	key  string   // see keyOf
+	name string   // of its tool
 	args progress // only a call that is continued has any committed
 	// custom says that it is a custom tool's, whose arguments go by another name.
 	custom bool
@@ -62,6 +63,19 @@ func (s *Stitcher) extend(c *call) {
 		s.api.writeArguments(c, more)
 		c.args.shown.WriteString(more)
 	}
+}
+
+// KnownAs returns the call id that the reader is to have for the i-th whole call. A call that was asked for again
+// has a new id, but takes that of the one that was shown in its place if it says the same as far as that went.
+func (s *Stitcher) KnownAs(i int, whole responses.ToolCall) string {
+	if i >= len(s.calls) || whole.CallID == "" || whole.Arguments == "" {
+		return whole.CallID
+	}
+	c := s.calls[i]
+	if rest, same := strings.CutPrefix(whole.Arguments, c.args.shown.String()); same && c.name == whole.Name && (rest == "" || !c.closed()) {
+		return cmp.Or(c.key, whole.CallID)
+	}
+	return whole.CallID
 }
 
 // callsAgree reports whether the calls that were shown can end as the first of the whole ones.

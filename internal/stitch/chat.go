@@ -81,7 +81,7 @@ func (t *turn) chatPiece(delta gjson.Result) piece {
 			return piece{c, arguments}
 		}
 	}
-	c := &call{key: id, index: cmp.Or(index, strconv.Itoa(len(t.calls))), custom: delta.Get("custom").Exists()}
+	c := &call{key: id, name: delta.Get("*.name").Str, index: cmp.Or(index, strconv.Itoa(len(t.calls))), custom: delta.Get("custom").Exists()}
 	t.calls = append(t.calls, c)
 	return piece{c, arguments}
 }
@@ -214,16 +214,13 @@ func chatMessage(message string, o Outcome) string {
 	return set(set(message, "content", content), "tool_calls", list(calls))
 }
 
-// chatCall keeps the members that the server gave a call, such as a signature that it wants back.
+// chatCall keeps a call's "extra_content", which Gemini wants back.
 func chatCall(c responses.ToolCall) string {
 	kind, member := "function", "arguments"
 	if c.Type == backend.CustomCall {
 		kind, member = "custom", "input"
 	}
-	raw := "{}"
-	if gjson.GetBytes(c.Raw, kind).IsObject() {
-		raw, _ = sjson.Delete(string(c.Raw), "index")
-	}
+	raw := cmp.Or(gjson.GetBytes(c.Raw, "{extra_content}").Raw, "{}")
 	raw = set(set(raw, "id", quote(keyOf(c))), "type", quote(kind))
 	return set(set(raw, kind+".name", quote(c.Name)), kind+"."+member, quote(c.Arguments))
 }

@@ -93,6 +93,7 @@ func (s *responsesAPI) close(it *item) {
 // if the answer is not yet shown, and returns its position in the reply. Otherwise it returns -1.
 func (s *responsesAPI) carry(t *turn) int {
 	answered := slices.ContainsFunc(s.output, func(it *item) bool { return it.role == wire.RoleAnswer })
+	askedAgain := slices.ContainsFunc(s.turns[:slices.Index(s.turns, t)], func(t *turn) bool { return t.Kept && t.CutCall != nil })
 	for i, it := range t.items {
 		switch status := gjson.Get(it.raw, "status").Str; {
 		case it.wanted && !it.shown:
@@ -103,7 +104,7 @@ func (s *responsesAPI) carry(t *turn) int {
 			if !answered && (t.Text != "" || t == s.current) {
 				return i
 			}
-		case it.role == wire.RoleCommentary && answered: // it would read as part of the text
+		case it.role == wire.RoleCommentary && (answered || askedAgain): // it would read as part of the text, or announce a call twice
 		case status == "" || status == "completed" || status == "failed":
 			s.lead(t, i)
 			s.add(it)
@@ -114,6 +115,9 @@ func (s *responsesAPI) carry(t *turn) int {
 
 // lead shows the reasoning that led to an item. When output is sent back as input, the server refuses either alone.
 func (s *responsesAPI) lead(t *turn, i int) {
+	for i > 0 && t.items[i].role == wire.RoleCall && t.items[i-1].role == wire.RoleCall {
+		i-- // the calls before it may be known by the items of an earlier reply
+	}
 	from := i
 	for from > 0 && t.items[from-1].role == wire.RoleReasoning && !t.items[from-1].shown {
 		from--

@@ -43,7 +43,7 @@ const ReportKey = "unabridged"
 
 var errContradicted = errors.New("what was streamed of the first reply does not agree with how the generation ended")
 
-// Stitcher builds one reply. Its errors are those of its writer.
+// Stitcher builds one reply. Unless a method says otherwise, its errors are those of its writer.
 type Stitcher struct {
 	sink
 	api      api
@@ -146,11 +146,14 @@ func (s *Stitcher) Arguments(text string) error {
 	return s.flush()
 }
 
-// End ends the attempt under way.
+// End ends the attempt under way. It fails if the text in front of a call was shown wrongly, which no later attempt can mend.
 func (s *Stitcher) End(reply Reply) error {
 	t := s.turn()
 	t.Reply, s.current = reply, nil
 	s.api.settle(t)
+	if len(s.turns) == 1 && t.gap && len(s.calls) > 0 && t.CutCall != nil && !strings.HasPrefix(t.Text, s.text.shown.String()) {
+		return errContradicted
+	}
 	return s.advance()
 }
 
