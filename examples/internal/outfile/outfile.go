@@ -62,8 +62,7 @@ func open(path string, streams []io.Writer) (*File, error) {
 
 // probeFolder makes and removes a file beside path, as replacing it will, and returns the mode that it got.
 func probeFolder(path string) (os.FileMode, error) {
-	const suffix = 10 // as long as that of a temporary file
-	probe, err := os.OpenFile(path+rand.Text()[:suffix], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	probe, err := os.OpenFile(temporary(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return 0, err
 	}
@@ -73,6 +72,12 @@ func probeFolder(path string) (os.FileMode, error) {
 		return 0, err
 	}
 	return info.Mode().Perm(), nil
+}
+
+// temporary returns a new path beside the given one, as long as that which replacing it uses.
+func temporary(path string) string {
+	const suffix = 10
+	return path + rand.Text()[:suffix]
 }
 
 func streamOf(info os.FileInfo, streams []io.Writer) io.Writer {
@@ -97,10 +102,30 @@ func (f *File) Beside(suffix string) *File { return &File{Path: f.Path + suffix,
 
 // Write replaces a regular file in one step, so that after a crash it holds the old data or the new.
 // The file keeps its mode, and any link to it.
-func (f *File) Write(data []byte) error { return f.Copy(bytes.NewReader(data)) }
+func (f *File) Write(data []byte) error { return f.put(bytes.NewReader(data)) }
 
 // Copy is [File.Write] for data that comes little by little. If reading fails, a regular file stays as it was.
+// Until it ends, the data waits in a file with no name, so that a kill leaves nothing behind.
 func (f *File) Copy(data io.Reader) error {
+	if !f.Regular() {
+		return f.put(data)
+	}
+	spool, err := os.OpenFile(temporary(f.Path), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if os.Remove(spool.Name()) != nil { // Windows removes no open file
+		defer os.Remove(spool.Name())
+	}
+	defer spool.Close()
+	size, err := io.Copy(spool, data)
+	if err != nil {
+		return err
+	}
+	return f.put(io.NewSectionReader(spool, 0, size))
+}
+
+func (f *File) put(data io.Reader) error {
 	if f.Stream != nil {
 		_, err := io.Copy(cli.Document(f.Stream), data)
 		return err
