@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -139,6 +140,16 @@ func TestMistakesSendNothing(t *testing.T) {
 	assert.Equal(t, "1\n", read(t, in))
 }
 
+func TestAJobThatNeverBeginsCountsEveryInput(t *testing.T) {
+	serve(t, nil)
+	inputs, _ := numbers(400)
+	_, stdout, stderr := enrich(t, inputs, "-input", "-", "-journal", save(t, "notes.txt", "my notes\n"))
+	assert.Empty(t, stdout)
+	assert.Contains(t, stderr, "400 of 400")
+	_, _, stderr = enrich(t, inputs, "-input", "-", "-model", "unheard-of", "-max-cost", "1")
+	assert.NotContains(t, stderr, "the reader left")
+}
+
 func TestAnArrayIsOneInput(t *testing.T) {
 	serve(t, nil)
 	_, stdout, stderr := enrich(t, "[1, 2]\n", "-input", "-")
@@ -177,14 +188,18 @@ func TestKillsLoseNothingAndNeverPassTheCap(t *testing.T) {
 		"-workers", fmt.Sprint(workers), "-batch", fmt.Sprint(batch), "-max-output-tokens", "300",
 	}
 	const kills, limit = 3, 8 * cost.Dollar / 1000
+	folder := t.TempDir()
 	for range kills {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], append(args, "-max-cost", "0.008", "Echo it.")...)
+		cmd := exec.CommandContext(t.Context(), os.Args[0], append(args, "-o", filepath.Join(folder, "out"), "-max-cost", "0.008", "Echo it.")...)
 		cmd.Env = append(os.Environ(), "ENRICH_AS_PROGRAM=1")
 		require.NoError(t, cmd.Start())
 		victim.Store(cmd.Process)
 		require.Error(t, cmd.Wait())
 	}
 	victim.Store(nil)
+	if litter, _ := filepath.Glob(filepath.Join(folder, "out?*")); runtime.GOOS != "windows" {
+		assert.Empty(t, litter)
+	}
 	status, _, stderr := enrich(t, "", append(args, "-max-cost", "0.008")...)
 	assert.Equal(t, cli.ExitPartial, status)
 	assert.Contains(t, stderr, "Raise -max-cost")

@@ -65,7 +65,7 @@ func unfinished(err error) bool {
 func writeLines(w io.Writer, items iter.Seq[item]) (worth bool, err error) {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	var given, stopped bool
+	began, given, stopped := true, false, false
 	for it := range items {
 		line := struct {
 			Input  json.RawMessage `json:"input"`
@@ -76,14 +76,17 @@ func writeLines(w io.Writer, items iter.Seq[item]) (worth bool, err error) {
 			line.Error = it.Err.Error()
 		}
 		if it.Index == 0 && (mistaken(it.Err) || errors.Is(it.Err, continuation.ErrJournal)) {
-			return false, nil // the job never began
+			began = false
+		}
+		if !began { // the rest is read all the same, so that the report counts every input
+			continue
 		}
 		given, stopped = given || it.Err == nil, stopped || unfinished(it.Err)
 		if err := encoder.Encode(line); err != nil {
 			return false, err
 		}
 	}
-	return given || !stopped, nil
+	return began && (given || !stopped), nil
 }
 
 // showProgress returns the hook that draws a bar on a terminal, and elsewhere logs now and then.
