@@ -99,7 +99,9 @@ func (o *ordered[In, Out]) recall(s *slot[In, Out]) bool {
 	if o.books.file == nil {
 		return false
 	}
-	s.key = digest(batch.Sorted(s.line))
+	if s.key = digest(batch.Sorted(s.line)); o.keys != nil {
+		s.key = o.keys[s.Index]
+	}
 	for {
 		old, request := o.books.recall(s.key)
 		if old == nil || old.Fault != nil && o.opts.RetryFailed {
@@ -111,6 +113,7 @@ func (o *ordered[In, Out]) recall(s *slot[In, Out]) bool {
 		}
 		if err == nil {
 			o.end(s, request, old.Fault)
+			o.queue.Served = o.queue.Served || old.Fault == nil
 			return true
 		}
 	}

@@ -33,6 +33,7 @@ type run struct {
 	task   *batch.Task
 	books  *books
 	queue  *batch.Queue
+	keys   []key // what the journal knows each input by, where its content is not enough
 
 	running int
 	done    chan func()

@@ -69,6 +69,7 @@ func (b *book) write(s *Stream[string, string], yield func(Item[string, string])
 		fmt.Fprintf(&shared, "%d. %s\n", i+1, batch.Quote(entry))
 	}
 	b.shared, b.partial, b.progress.Total = shared.String(), make([]string, len(b.outline)), len(b.outline)
+	b.keys = sectionKeys(b.outline)
 
 	inOrder(b.run, s, slices.Values(b.outline), len(b.outline), b.sender, func(item Item[string, string]) bool {
 		if item.Err != nil {
@@ -81,6 +82,19 @@ func (b *book) write(s *Stream[string, string], yield func(Item[string, string])
 		return yield(item)
 	})
 	return text.String()
+}
+
+// sectionKeys tells an entry that comes again, such as "Exercises", by what it follows: its text belongs there.
+func sectionKeys(outline []string) []key {
+	keys, seen := make([]key, len(outline)), map[string]bool{}
+	for i, entry := range outline {
+		name := []byte(batch.Quote(entry))
+		if seen[entry] {
+			name = append(name, keys[i-1][:]...)
+		}
+		keys[i], seen[entry] = digest(name), true
+	}
+	return keys
 }
 
 // deadEnds are the failures after which a section starts afresh, since going on would end the same way.

@@ -1,6 +1,8 @@
 package job_test
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -142,4 +144,29 @@ func TestOnlyNewSectionsOfAChangedOutlineAreWritten(t *testing.T) {
 	require.NoError(t, writeAll(t.Context(), t, r.loop, []string{"One", "Two", "Three"}, opts).err)
 	require.NoError(t, writeAll(t.Context(), t, r.loop, []string{"Three", "New", "One", "One"}, opts).err)
 	assert.Len(t, r.Requests(), 3+2)
+}
+
+func TestEqualEntriesKeepTheirOwnTextWhenOnlyTheLaterIsDone(t *testing.T) {
+	var mended atomic.Bool
+	r := newRig(t, sim.Options{
+		Answer: func(p sim.Prompt) string {
+			return fmt.Sprintf("## %s\n\nNumber %d.\n", wantedSection.FindStringSubmatch(p.Text)[1], numberIn(regexp.MustCompile(`Write section (\d+)`), p.Text))
+		},
+		Script: func(r sim.Request) sim.Behavior {
+			if !mended.Load() && strings.Contains(string(r.Body), "Write section 2") {
+				return sim.ServerError
+			}
+			return nil
+		},
+	}, nil)
+	opts, outline := journaled(t), []string{"One", "Exercises", "Two", "Exercises"}
+	opts.MaxTries = 1
+	_, err := job.Sections(t.Context(), r.loop, outline, opts).Result()
+	require.ErrorIs(t, err, job.ErrFailed)
+
+	mended.Store(true)
+	res, err := job.Sections(t.Context(), r.loop, outline, opts).Result()
+	require.NoError(t, err)
+	assert.Equal(t, "## One\n\nNumber 1.\n\n## Exercises\n\nNumber 2.\n\n## Two\n\nNumber 3.\n\n## Exercises\n\nNumber 4.\n", res.Text)
+	assert.Len(t, r.Requests(), 4+1)
 }

@@ -117,7 +117,7 @@ func (m Map[In, Out]) begin(ctx context.Context, r *round, home string, items []
 			open = append(open, it)
 		}
 	}
-	r.Open, s.Open = len(open), len(open)
+	r.Open, s.Open, s.Queue.Served = len(open), len(open), s.Progress.Outputs > 0
 	for n, page := range slices.Collect(slices.Chunk(open, pageSize)) {
 		if err := m.Store.put(ctx, r.page(n), page); err != nil {
 			return nil, err

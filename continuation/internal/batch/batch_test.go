@@ -41,9 +41,20 @@ func TestNoSmallSlipTurnsOneRefIntoAnother(t *testing.T) {
 	}
 }
 
+func TestBatchesShareNoRef(t *testing.T) {
+	const batches = 7047
+	known := map[string]bool{}
+	for seed := range batches {
+		for _, ref := range refs(1000+seed, MaxSize) {
+			known[ref] = true
+		}
+	}
+	assert.Equal(t, batches*MaxSize, len(known))
+}
+
 // A batch that is run again on its journal must make the same request, in any release.
 func TestRefsNeverChange(t *testing.T) {
-	assert.Equal(t, []string{"7f6d", "r9r9", "fxnx"}, refs(7, 3))
+	assert.Equal(t, []string{"3954", "8v5d", "vn7s"}, refs(7, 3))
 }
 
 func stored[T any](t require.TestingT, value T) (back T) {
@@ -116,6 +127,17 @@ func TestTheQueueStopsWhenRequestsKeepFailing(t *testing.T) {
 	require.ErrorIs(t, stored(t, q.Stop), responses.ErrTransient)
 	q.Add(1)
 	assert.Nil(t, q.Take(true))
+}
+
+func TestTheQueueStopsLaterWhenAServerThatHasServedRejects(t *testing.T) {
+	q := NewQueue(1, 1)
+	q.Settle([]Ask{{}}, Report{Ending: Finished, Faults: []*Fault{nil}})
+	for range maxRejected {
+		require.Nil(t, q.Stop)
+		q.Settle([]Ask{{}}, Report{Ending: Hopeless, Rejected: true, Faults: []*Fault{{Failure: Failed}}})
+		q = stored(t, q)
+	}
+	require.ErrorContains(t, q.Stop, "1000 inputs in a row")
 }
 
 func TestTheSizeFollowsFromAFullBatch(t *testing.T) {

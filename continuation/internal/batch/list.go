@@ -18,6 +18,7 @@ type list struct {
 	items []jsontext.Value
 	open  bool   // the text ends, or stops being JSON, inside the list
 	rest  string // what follows the last item of an open list
+	after string // what the model wrote after the document
 }
 
 // readList returns the whole items of a generation, whether or not that is whole, unless its text is suspect.
@@ -26,12 +27,12 @@ func readList(res *continuation.Result, err error) (l list) {
 		return l
 	}
 	text := res.Text + res.Fragment
-	// Faults inside an item are found later, so that they cost only that item.
-	d := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	d := lenient(text)
 	for {
 		// A server that ignores the schema may send the bare list.
 		starts := d.PeekKind() == '[' && (d.StackDepth() == 0 || d.StackPointer() == "/items")
 		if _, err := d.ReadToken(); err != nil {
+			l.after = text[d.InputOffset():] + res.SignOff
 			return l
 		}
 		for starts && d.PeekKind() != ']' {
@@ -44,6 +45,11 @@ func readList(res *continuation.Result, err error) (l list) {
 			l.items = append(l.items, item.Clone())
 		}
 	}
+}
+
+// lenient leaves faults inside an item to be found later, so that they cost only that item.
+func lenient(text string) *jsontext.Decoder {
+	return jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // suspect reports whether items that look whole may be wrong. A filter may object to text that it has let through.

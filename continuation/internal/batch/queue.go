@@ -2,9 +2,11 @@ package batch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/unabridged-go/unabridged/continuation"
 	"github.com/unabridged-go/unabridged/internal/clip"
 )
 
@@ -16,6 +18,9 @@ const (
 	// maxFailed is how many inputs may fail with their own requests, with no output in between, before the
 	// fault is taken to lie with the server or the budget.
 	maxFailed = 10
+	// maxRejected takes its place for requests that the server rejects, which cost nothing, once it has given
+	// an output. Bad inputs come in runs, and all of them come first when a job is resumed.
+	maxRejected = 1000
 )
 
 // Ask is an input that waits for its output.
@@ -41,8 +46,11 @@ type Queue struct {
 	Waiting []Ask `json:"waiting,omitempty"`
 	// Groups are sent as they are, the last one first: halves of a failed batch, and inputs on their last try.
 	Groups [][]Ask `json:"groups,omitempty"`
-	// Failed counts toward maxFailed.
-	Failed int `json:"failed,omitempty"`
+	// Failed counts toward maxFailed, and Rejected toward maxRejected.
+	Failed   int `json:"failed,omitempty"`
+	Rejected int `json:"rejected,omitempty"`
+	// Served says that some input has an output. A caller sets it for the outputs of earlier runs.
+	Served bool `json:"served,omitempty"`
 	// Stop says why no more is sent. Every input that has not ended when all batches are settled fails with it.
 	Stop *Fault `json:"stop,omitempty"`
 }
@@ -90,7 +98,7 @@ func (q *Queue) Settle(asks []Ask, r Report) (ended []End) {
 		switch {
 		case fault == nil, ask.Tries >= q.Tries, alone && r.Ending == Hopeless:
 			ended = append(ended, End{ask.Index, fault})
-			q.count(fault)
+			q.count(fault, r.Rejected)
 		case ask.Tries > 0 && ask.Tries == q.Tries-1: // so that no input fails for another's sake
 			q.Groups = append(q.Groups, []Ask{ask})
 		default:
@@ -102,14 +110,24 @@ func (q *Queue) Settle(asks []Ask, r Report) (ended []End) {
 }
 
 // count notes an outcome, which is nil for an output, and stops the Queue if requests keep failing.
-func (q *Queue) count(fault *Fault) {
+func (q *Queue) count(fault *Fault, rejected bool) {
 	switch {
 	case fault == nil:
-		q.Failed = 0
-	case fault.Failure == Failed:
-		if q.Failed++; q.Failed >= maxFailed && q.Stop == nil {
-			q.Stop = fault.Recast(Stopped, fmt.Errorf("the requests for %d inputs in a row failed", q.Failed))
+		q.Failed, q.Rejected, q.Served = 0, 0, true
+		return
+	case fault.Failure != Failed:
+		return
+	case rejected && q.Served:
+		q.Rejected++
+	default:
+		q.Failed++
+	}
+	if q.Stop == nil && (q.Failed >= maxFailed || q.Rejected >= maxRejected) {
+		why := fmt.Errorf("the requests for %d inputs in a row failed", q.Failed+q.Rejected)
+		if errors.Is(fault, continuation.ErrMaxCost) {
+			why = errors.New("no more inputs fit into the budget")
 		}
+		q.Stop = fault.Recast(Stopped, why)
 	}
 }
 

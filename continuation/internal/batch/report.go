@@ -40,6 +40,8 @@ type Report struct {
 	Ending  Ending  `json:"ending"`
 	// Err is set if the ending is Unanswered, Hopeless or Fatal.
 	Err *Fault `json:"err,omitempty"`
+	// Rejected says that the server turned the request away for what it holds.
+	Rejected bool `json:"rejected,omitempty"`
 	// Faults has a place for each input, which is nil if it has its output.
 	Faults []*Fault `json:"faults"`
 	// Room is the output tokens that a reply can hold, if that is known, and Written counts the whole items.
@@ -71,7 +73,8 @@ func NewReport(inputs int, res *continuation.Result, err error) Report {
 	default:
 		var f Failure
 		r.Ending, f = classify(err)
-		r.Err = NewFault(f, err)
+		_, fromServer := errors.AsType[*responses.Error](err)
+		r.Err, r.Rejected = NewFault(f, err), fromServer && r.Ending == Hopeless && res.Usage == cost.Usage{}
 	}
 	if r.Err != nil {
 		r.Receipt.Error = r.Err.Cause.Message

@@ -19,7 +19,7 @@ import (
 
 // Batch is the inputs of one generation. The same Batch makes the same request.
 type Batch struct {
-	// Seed chooses the refs. Give each batch of a job its own.
+	// Seed chooses the refs. Number the batches of a job one after the other.
 	Seed int
 	Asks []Ask
 	// Inputs has the input of each Ask, as [Encode] gives it.
@@ -49,13 +49,16 @@ func (t *Task) Run(ctx context.Context, b Batch) Reply {
 	}
 	missing = cmp.Or(missing, &Fault{Failure: Missing})
 
-	given := l.byRef()
+	given, later := l.byRef(), l.afterthoughts().byRef()
+	shifted := l.shifted(refs, given)
 	for i, ref := range refs {
 		switch items := given[ref]; {
 		case items == nil:
 			r.fail(missing)
-		case slices.ContainsFunc(items[1:], func(other jsontext.Value) bool { return differ(items[0], other) }):
+		case disagree(slices.Concat(items, later[ref])):
 			r.fail(&Fault{Failure: Contradicted})
+		case shifted[ref]:
+			r.fail(NewFault(Contradicted, errShifted))
 		default:
 			output, err := t.output(items)
 			if err == nil && b.Accept != nil {
@@ -94,11 +97,50 @@ func (l list) byRef() map[string][]jsontext.Value {
 	return given
 }
 
-// differ compares the outputs of two items as values, with numbers by their digits.
-func differ(a, b jsontext.Value) bool {
-	x, _ := schema.Decode[any](a, "output")
-	y, _ := schema.Decode[any](b, "output")
-	return !reflect.DeepEqual(x, y)
+var itemStart = regexp.MustCompile(`\{\s*"(ref|output)"\s*:`)
+
+// afterthoughts returns the items in the text after the document, where a model takes back what it has written.
+func (l list) afterthoughts() (later list) {
+	end := 0
+	for _, at := range itemStart.FindAllStringIndex(l.after, -1) {
+		if at[0] < end {
+			continue
+		}
+		if item, err := lenient(l.after[at[0]:]).ReadValue(); err == nil {
+			later.items, end = append(later.items, item), at[0]+len(item)
+		}
+	}
+	return later
+}
+
+var errShifted = errors.New("the refs around it were out of step with the inputs")
+
+// shifted returns the refs whose items may hold a neighbour's output. A model that writes an item for each line,
+// in order, and loses step with the refs, gives one ref two outputs and another none. All between them are in doubt.
+func (l list) shifted(refs []string, given map[string][]jsontext.Value) map[string]bool {
+	if len(l.items) != len(refs) || !slices.ContainsFunc(refs, func(ref string) bool { return disagree(given[ref]) }) {
+		return nil
+	}
+	doubtful, last := map[string]bool{}, 0
+	for place, item := range l.items {
+		ref := gjson.GetBytes(item, "ref").String()
+		step := slices.Index(refs[last:], ref)
+		if step < 0 { // the order says nothing
+			return nil
+		}
+		last += step
+		doubtful[ref] = last != place
+	}
+	return doubtful
+}
+
+// disagree compares the outputs of items as values, with numbers by their digits.
+func disagree(items []jsontext.Value) bool {
+	return len(items) > 1 && slices.ContainsFunc(items[1:], func(other jsontext.Value) bool {
+		x, _ := schema.Decode[any](items[0], "output")
+		y, _ := schema.Decode[any](other, "output")
+		return !reflect.DeepEqual(x, y)
+	})
 }
 
 // output returns the output that the items agree on, if it fits the schema.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,27 +41,28 @@ const refDigits = "23456789bcdfghjkmnpqrstvwxyz0"
 
 // refs returns n different refs, the same for the same seed. They say nothing of their position, and the last
 // character is a check digit, so a ref with one wrong character or two swapped is never another input's.
+// Seeds that are less than 7,047 apart share no ref, so a reply to another batch gives this one no output.
 func refs(seed, n int) []string {
-	const base, sparse = len(refDigits), 8
-	width, space := 3, base*base*base
-	for space < sparse*n {
+	// The seed picks one of the slots of numbers, and shifts the check digit. As many slots fit as leave MaxSize
+	// numbers of three digits in each.
+	const base, slots, factor = uint64(len(refDigits)), 243, 7919
+	width, space := uint64(3), base*base*base
+	for space/slots < uint64(n) {
 		width, space = width+1, space*base
 	}
-	// The source's values are the same in every release of Go, unlike those of rand.Rand's methods.
-	source := rand.NewPCG(uint64(seed), uint64(n))
-	all, taken := make([]string, 0, n), make(map[int]bool, n)
-	for len(all) < n {
-		number := int(source.Uint64() % uint64(space))
-		if taken[number] {
-			continue
+	all := make([]string, n)
+	for position := range all {
+		number := uint64(seed)%slots*(space/slots) + uint64(position)
+		for range width + 1 { // each step is one to one, and together they scatter neighbours
+			number = (number*factor + 1) % space
+			number = number/base + number%base*(space/base)
 		}
-		taken[number] = true
-		ref, sum := make([]byte, width+1), 0
+		ref, sum := make([]byte, width+1), uint64(seed)
 		for i := range width {
 			ref[i], sum, number = refDigits[number%base], sum+(i+1)*(number%base), number/base
 		}
 		ref[width] = refDigits[sum%base]
-		all = append(all, string(ref))
+		all[position] = string(ref)
 	}
 	return all
 }
