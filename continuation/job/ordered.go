@@ -2,6 +2,7 @@ package job
 
 import (
 	"encoding/json"
+	"errors"
 	"iter"
 
 	"github.com/unabridged-go/unabridged/continuation"
@@ -31,6 +32,7 @@ type slot[In, Out any] struct {
 	Item[In, Out]
 	line    json.RawMessage
 	key     key
+	relapse bool // its request failed in an earlier run
 	ended   bool
 	request int32
 	fault   *batch.Fault
@@ -89,7 +91,7 @@ func (o *ordered[In, Out]) read() bool {
 	if s.line, err = batch.Encode(input); err != nil {
 		o.end(s, 0, batch.NewFault(ErrBadInput, err))
 	} else if !o.recall(s) && !o.stopped() {
-		o.queue.Add(s.Index)
+		o.queue.Add(batch.Ask{Index: s.Index, Relapse: s.relapse})
 	}
 	return s.ended
 }
@@ -104,6 +106,10 @@ func (o *ordered[In, Out]) recall(s *slot[In, Out]) bool {
 	}
 	for {
 		old, request := o.books.recall(s.key)
+		if old != nil && old.Fault != nil && old.Fault.Failure == ErrFailed {
+			s.relapse = true
+			continue
+		}
 		if old == nil || old.Fault != nil && o.opts.RetryFailed {
 			return false
 		}
@@ -160,13 +166,13 @@ func (o *ordered[In, Out]) dispatch(flush bool) bool {
 	return true
 }
 
-// conclude ends the inputs that a request has settled, and saves the failures that were the model's verdict.
+// conclude ends the inputs that a request has settled, and saves the failures that the input may have caused.
 func (o *ordered[In, Out]) conclude(number int32, ended []batch.End) {
 	var failures []saved
 	for _, e := range ended {
 		s := o.window[e.Index-len(o.ledger)]
 		o.end(s, number, e.Fault)
-		if e.Fault != nil && e.Fault.Failure <= ErrRefused {
+		if e.Fault != nil && e.Fault.Failure <= ErrFailed && !errors.Is(e.Fault, continuation.ErrMaxCost) {
 			failures = append(failures, saved{Key: s.key, Index: s.Index, Fault: e.Fault})
 		}
 	}

@@ -58,3 +58,23 @@ func TestAServerThatRejectsAllFromTheStartStopsTheJob(t *testing.T) {
 	require.ErrorIs(t, o.err, job.ErrStopped)
 	assert.Less(t, len(o.Requests), 40)
 }
+
+func TestInputsThatFailAgainDoNotStopAResumedJob(t *testing.T) {
+	r := newRig(t, sim.Options{Answer: sim.Map(describe), Script: func(r sim.Request) sim.Behavior {
+		if bytes.Contains(r.Body, []byte("poison")) {
+			return sim.ServerError
+		}
+		return nil
+	}}, nil)
+	opts, inputs := journaled(t), products(60)
+	opts.Workers, opts.Batch, opts.MaxTries = 1, 1, 1
+	for i := range 15 {
+		inputs[2*i].Name = "poison"
+	}
+	for _, n := range []int{40, 60, 60} {
+		o := mapAll(t.Context(), t, r.loop, inputs[:n], opts)
+		assert.Equal(t, 15, o.Failures)
+		require.NotErrorIs(t, o.err, job.ErrStopped)
+	}
+	assert.Len(t, r.Requests(), 60+2*15)
+}

@@ -136,7 +136,7 @@ func (r *mapRun) launch() {
 func (r *mapRun) take() bool {
 	r.Queue.Share = (r.Open-r.Queued+len(r.Queue.Waiting))/r.Width + 1
 	for ; r.Queued < r.Open && r.Queue.Hungry(); r.Queued++ {
-		r.Queue.Add(r.Queued)
+		r.Queue.Add(batch.Ask{Index: r.Queued})
 	}
 	in := batchInput{Round: r.Round, Number: r.Batches + 1, Asks: r.Queue.Take(true)}
 	if in.Asks == nil {

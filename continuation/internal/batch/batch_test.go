@@ -88,7 +88,7 @@ func TestEachInputEndsOnceWhateverIsReportedAndWhereverTheQueueIsStored(t *testi
 			require.LessOrEqual(t, requests, 2*n*(tries+1), "the job ends")
 			for len(underWay) < 3 {
 				for ; added < n && q.Hungry(); added++ {
-					q.Add(added)
+					q.Add(Ask{Index: added})
 				}
 				asks := q.Take(added == n)
 				if asks == nil {
@@ -125,7 +125,7 @@ func TestTheQueueStopsWhenRequestsKeepFailing(t *testing.T) {
 	}
 	settle(down)
 	require.ErrorIs(t, stored(t, q.Stop), responses.ErrTransient)
-	q.Add(1)
+	q.Add(Ask{Index: 1})
 	assert.Nil(t, q.Take(true))
 }
 

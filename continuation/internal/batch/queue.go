@@ -19,7 +19,7 @@ const (
 	// fault is taken to lie with the server or the budget.
 	maxFailed = 10
 	// maxRejected takes its place for requests that the server rejects, which cost nothing, once it has given
-	// an output. Bad inputs come in runs, and all of them come first when a job is resumed.
+	// an output. Bad inputs come in runs.
 	maxRejected = 1000
 )
 
@@ -30,6 +30,8 @@ type Ask struct {
 	Tries int `json:"tries,omitempty"`
 	// Why tells the model what was wrong with its last answer.
 	Why string `json:"why,omitempty"`
+	// Relapse says that its request failed in an earlier run too, so that a failure shows nothing of the server.
+	Relapse bool `json:"relapse,omitempty"`
 }
 
 // End is the outcome of an input. With no Fault, its output is in the reply of the batch that was just settled.
@@ -61,7 +63,7 @@ func NewQueue(size, tries int) *Queue {
 }
 
 // Add puts in a new input, whose index is above all before it.
-func (q *Queue) Add(index int) { q.Waiting = append(q.Waiting, Ask{Index: index}) }
+func (q *Queue) Add(ask Ask) { q.Waiting = append(q.Waiting, ask) }
 
 // Hungry reports whether the next batch has room for more inputs.
 func (q *Queue) Hungry() bool { return len(q.Groups) == 0 && len(q.Waiting) < q.Next() }
@@ -98,7 +100,9 @@ func (q *Queue) Settle(asks []Ask, r Report) (ended []End) {
 		switch {
 		case fault == nil, ask.Tries >= q.Tries, alone && r.Ending == Hopeless:
 			ended = append(ended, End{ask.Index, fault})
-			q.count(fault, r.Rejected)
+			if fault == nil || !ask.Relapse {
+				q.count(fault, r.Rejected)
+			}
 		case ask.Tries > 0 && ask.Tries == q.Tries-1: // so that no input fails for another's sake
 			q.Groups = append(q.Groups, []Ask{ask})
 		default:
