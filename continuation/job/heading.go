@@ -79,14 +79,15 @@ func title(entry string) string {
 	return strings.TrimSpace(line)
 }
 
-// sameTitle compares a heading with a title by their letters and digits. The heading may have a number in front.
+// sameTitle compares a heading with a title by their letters and digits. The heading may have a number
+// in front, and one word before that, as in "Chapter 2".
 func sameTitle(heading, title string) bool {
 	words := func(text string) []string {
 		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 	}
 	have, want := words(heading), words(title)
-	if len(have) == len(want)+1 && strings.Trim(have[0], "0123456789") == "" {
-		have = have[1:]
+	if extra := len(have) - len(want); (extra == 1 || extra == 2) && strings.Trim(have[extra-1], "0123456789") == "" {
+		have = have[extra:]
 	}
 	return slices.Equal(have, want)
 }

@@ -82,6 +82,7 @@ func TestRemarksAndFencesAroundASectionAreLeftOut(t *testing.T) {
 func TestHeadingsThatPass(t *testing.T) {
 	for _, text := range []string{
 		"## 1. Set-up & use\n\nText.\n",
+		"## Section 1: Set-up & use\n\nText.\n",
 		"# **SET UP, USE**\n\nText.\n",
 		"## Set-up & use\n\n### Summary\n\nText.\n",
 		"## Set-up & use\n\n```md\n## Summary\n```\n",

@@ -49,7 +49,7 @@ func TestBatchesShareNoRef(t *testing.T) {
 			known[ref] = true
 		}
 	}
-	assert.Equal(t, batches*MaxSize, len(known))
+	assert.Zero(t, batches*MaxSize-len(known), "refs that came twice")
 }
 
 // A batch that is run again on its journal must make the same request, in any release.
