@@ -76,7 +76,7 @@ func (j *join) write(text []byte) error {
 
 func (j *join) withoutLead() string { return strings.TrimPrefix(string(j.held), j.lead) }
 
-// decide returns the new text among what is held. cut says that the reply has ended there, at its cap.
+// decide returns the new text among what is held. cut says that the cap has ended the reply there, and not in a call.
 func (j *join) decide(cut bool) []byte {
 	rest, err := j.judge(cut)
 	j.decided, j.skipped, j.refusal = true, len(j.held)-len(rest), err
@@ -136,7 +136,8 @@ func (j *join) end(reply *responses.Reply, err error) (*responses.Reply, error) 
 	case err != nil && strings.HasPrefix(j.core+j.tail, j.withoutLead()): // it broke inside what may be the prefill
 		j.skipped = len(j.held)
 	default:
-		if failed := j.write(j.decide(reply.FinishReason == responses.FinishLength)); failed != nil && err == nil {
+		cut := reply.FinishReason == responses.FinishLength && !reply.CutToolCall && len(reply.ToolCalls) == 0
+		if failed := j.write(j.decide(cut)); failed != nil && err == nil {
 			err = fmt.Errorf("OnText: %w", failed)
 		}
 	}

@@ -113,6 +113,21 @@ func TestJoinToPrefill(t *testing.T) {
 	}
 }
 
+func TestPrefillThatComesBackBeforeACutCall(t *testing.T) {
+	const (
+		prefill = "I will write the file."
+		call    = `data: {"choices":[{"delta":{"tool_calls":[{"id":"a","function":{"name":"write","arguments":"{"}}]}}]}` + "\n\n"
+	)
+	b, err := chatapi.New([]byte(`{"model":"m","messages":[` + hi + `]}`))
+	require.NoError(t, err)
+	reply, err := attempt(t, b, provider(t, func(gjson.Result) (int, string) {
+		return http.StatusOK, chunks(prefill, 7, "") + call + chunks("", 1, "length")
+	}), backend.Ask{Prefill: prefill})
+	require.NoError(t, err)
+	assert.Empty(t, reply.Text)
+	assert.NotNil(t, reply.CutCall)
+}
+
 func TestRefusedMembers(t *testing.T) {
 	const (
 		oldName = `{"error":{"param":"max_tokens","message":"'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`
