@@ -98,7 +98,7 @@ func (e *engine) receive(r *request, live bool) *part {
 func (e *engine) take(p *part, a answer) *step {
 	p.describe(a)
 	o := p.settle(a)
-	if e.call != nil && p.Kept {
+	if e.call != nil && p.Kept && e.call.failed == nil {
 		o.doubt = e.call.vet(p)
 	}
 	if e.Trouble.Pause, e.Trouble.last = 0, nil; a.err == nil || p.Kept {

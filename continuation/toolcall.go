@@ -99,9 +99,6 @@ func hasFence(text string) bool {
 
 // vet takes back a kept part that leaves any doubt about the arguments.
 func (c *cutCall) vet(p *part) (doubt error) {
-	if c.failed != nil {
-		return nil
-	}
 	front, _, _ := strings.Cut(p.text, p.at.Anchor)
 	front, _ = think.Split(front)
 	switch closed, err := parseArguments(c.cut, c.arguments()); {

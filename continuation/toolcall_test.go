@@ -175,7 +175,7 @@ func TestToolCallThatCannotBeFinished(t *testing.T) {
 
 	w := &way{T: t, opts: continuation.Options{ContinueToolCalls: true}}
 	res := w.whole(w.script(cutInCall(begun+"\uFFFD"), stop("```json\n"+copied+"é\"}\n```\nDone!")).URL, withTools(0), "")
-	assert.Equal(t, []byte(begun+`é"}`), []byte(res.ToolCalls[0].Arguments))
+	assert.Equal(t, begun+`é"}`, res.ToolCalls[0].Arguments) //nolint:testifylint // the bytes count
 
 	custom := cut("").with(`"output":[{"type":"custom_tool_call","call_id":"call_1","name":"patch","status":"incomplete","input":"Oslo is cold, and Lima"}]`)
 	for _, doubtful := range []string{"```\n" + copied + " is wet.\n```", copied + " is\n\n[Continued in next message]"} {
@@ -186,7 +186,7 @@ func TestToolCallThatCannotBeFinished(t *testing.T) {
 	w.opts = continuation.Options{MaxAttempts: 1}
 	res, err := w.generate(w.script(cutInCall(begun)).URL, withTools(100))
 	require.ErrorIs(t, err, continuation.ErrCutToolCall, "it was to be asked for again")
-	assert.Equal(t, begun, res.CutCall.Arguments)
+	assert.Equal(t, begun, res.CutCall.Arguments) //nolint:testifylint // it is not whole JSON
 }
 
 func TestTextBeforeACallIsKept(t *testing.T) {
