@@ -234,18 +234,16 @@ func (s *search) found(at, end int) Match {
 			return Match{Outcome: Half}
 		}
 	}
-	if s.remarks > 0 && bytes.Contains(s.Text[end:min(len(s.Text), end+scan.Space(s.Text[end:]))], []byte("\n")) {
+	if space := s.Text[end:][:scan.Space(s.Text[end:])]; s.remarks > 0 && bytes.IndexByte(space, '\n') >= 0 {
 		// The remark may have quoted the anchor, with the real copy still to come.
-		again := *s
-		again.remarks, again.clear, again.loose, again.odd = 0, false, false, false
+		quoted := s.Text[at-1] != '\n' && scan.HasBlankLine(space)
+		again := search{Head: s.Head, Anchor: s.Anchor, anchor: s.anchor, fence: s.fence}
 		m := again.from(end)
-		if s.short = again.short; m.Outcome == Found && !again.odd && !again.early && (again.remarks > 0 || again.clear || scan.HasBlankLine(s.Text[end:m.Skip-len(s.anchor)+1])) {
+		if s.short = s.short || again.short; m.Outcome == Found && !again.odd && !again.early && (quoted || again.clear) {
 			m.Proven = false
 			return m
 		}
-		if inline := s.Text[at-1] != '\n'; inline && scan.HasBlankLine(s.Text[end:end+scan.Space(s.Text[end:])]) {
-			proven = false
-		}
+		proven = proven && !quoted
 	}
 	m := s.rejoin(end)
 	m.Proven = m.Proven && proven
