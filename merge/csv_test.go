@@ -77,6 +77,7 @@ func TestCSVSeams(t *testing.T) {
 		{"think block", ports + "4,Emden,12✂⟦<think>\nOn I go.\n</think>\n\n⟧\n5,Faro,7\n", nil},
 		{"marker", ports + "⟦\n[Continued in next message]⟧✂4,Emden,12\n", nil},
 
+		{"row completed, and written again", numbered + "11,d✂k 10\n11,dock 11\n", merge.ErrDoubtful},
 		{"committed row rewritten", ports + "✂2,Cadiz,3\n", merge.ErrDoubtful},
 		{"a namesake, or the row again", "port,n\nBergen,1\nCallao,2\n⟦Durban,3⟧✂Durban,4\n", merge.ErrDoubtful},
 		{"ragged row at the seam", ports + "✂4,Emden,1,2\n5,Faro,7\n", merge.ErrDoubtful},

@@ -211,7 +211,7 @@ func TestFinishedTextSurvivesLaterParts(t *testing.T) {
 	assert.Equal(t, ports+"4,Emdn,1", early.Text)
 }
 
-// A guided writer was asked to repeat the end of the text, so only Join doubts these.
+// A guided writer was asked to repeat the end of the text, so only Join keeps these.
 func TestJoinKeepsALineThatMayStandTwice(t *testing.T) {
 	for _, text := range []string{
 		intro + "\nAll hands on deck.\n\n✂All hands on deck.\n\nThe ship sails.\n",
@@ -219,6 +219,7 @@ func TestJoinKeepsALineThatMayStandTwice(t *testing.T) {
 	} {
 		seamCase{text: text, err: errUnsure}.run(t, format.Auto, false)
 	}
+	seamCase{text: intro + "\nTide 1✂\nTide 10\n"}.run(t, format.Auto, false)
 }
 
 func TestEmptyLastPartDoesNotFinishACutRecord(t *testing.T) {
@@ -246,6 +247,7 @@ func TestGuidedWriterThatIgnoresTheAnchor(t *testing.T) {
 	for _, text := range []string{
 		intro + "\n✂⟦\n⟧Wind adds more.\n",
 		intro + "Wind ad✂⟦Wind ad⟧ds more.\n\n- ✂⟦\n- ⟧ebb\n",
+		intro + "\nOn day 1✂⟦\nOn day 1⟧0 it fell.\n\n#✂⟦#⟧# Effects\n",
 		intro + "Wind adds more.✋⟨\n⟩✂Rain does not.\n",
 		markup + "✂⟦```xml\n⟧  <a/>\n⟦```\nMore?⟧✋✂</ports>\n",
 		"v,n\n" + strings.Repeat("yes,1\nyes,1\nno,1\n", 40) + "ye✂s,1\n✂yes,1\nno,1\nyes,1\nyes,1\n",

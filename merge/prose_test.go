@@ -83,7 +83,6 @@ func TestMarkdownSeams(t *testing.T) {
 		{"newline dropped inside CRLF", "# Tides\r\n\r\nThe moon pulls.\r⟨\n⟩✂The sun helps.\r\n", nil},
 		{"a dash inside an item", intro + "- ebb✂ - then flood\n", nil},
 		{"a number that ends an item", intro + "1. Wait until 1✂5. Then sail.\n", nil},
-		{"a line that begins as the whole one above", intro + "\nTide 1✂\nTide 10\n", nil},
 		{"comment label in a block", block + "✂⟦// continued\n⟧show(level)\n```\n", nil},
 		{"bold label", intro + "Wind ad✂⟦**Part 2**\n\nWind ad⟧ds more.\n", nil},
 		{"wrapper round rows", tides + "✂⟦```\n⟧| Durban | 1.8 |\n⟦```⟧", nil},

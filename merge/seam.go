@@ -43,7 +43,8 @@ func (m *merger) findAnchor(h splice.Head) splice.Match {
 		return splice.Match{}
 	}
 	match := anchor.Find(h)
-	if match.Outcome == splice.Half && !h.Asked && resumes {
+	begun := len(h.Text) >= rules.Phrase && bytes.HasPrefix(h.Doc[anchor.Start:], h.Text)
+	if match.Outcome == splice.Half && !h.Asked && resumes && !begun {
 		return splice.Match{}
 	}
 	return match

@@ -75,7 +75,7 @@ func (p *seam) repeatsLines(text []byte, k int) bool {
 func (p *seam) unfinished(rest []byte) bool {
 	last, next := rules.Final(p.fragment), rules.First(rest)
 	switch {
-	case scan.Blank(p.fragment), unicode.IsDigit(last) && unicode.IsDigit(next):
+	case scan.Blank(p.fragment), unicode.IsDigit(last) && unicode.IsDigit(next) && !p.Guided:
 		return false
 	case len(rest) == 0:
 		return p.Final
@@ -150,7 +150,10 @@ func (p *seam) restartsHeading(text []byte, k int) bool {
 		depth, _ := scan.Heading(p.At(heading))
 		deepest, votes = max(deepest, depth), votes+count(depth == level)-count(depth == k+level)
 	}
-	return level > 1 && k+level > deepest+1 || level > 0 && (p.remark == sure || p.restarts() && votes > 0)
+	if votes > 0 && (p.restarts() || p.Guided && level > 1 && k+level > deepest) {
+		return true
+	}
+	return level > 1 && k+level > deepest+1 || level > 0 && p.remark == sure
 }
 
 // widestIndent is the most blanks in one level of indentation.

@@ -78,6 +78,8 @@ func (t *Seam) goingOn(text []byte, exact Piece) rules.Join {
 		return j.Doubt("a sentence begins inside the cut word")
 	case repeatsKey(cells, len(cut)-1) && !slices.ContainsFunc(t.Rows(), func(row []Cell) bool { return repeatsKey(row, len(row)) }):
 		return j.Doubt("the part gives a key of the cut record again")
+	case t.comesAgain(cells, text[exact.Size:]):
+		return j.Doubt("the part completes the cut record and then writes it again")
 	case t.Pairs(text):
 		j = t.Separated(" ")
 	}
@@ -94,6 +96,16 @@ func (t *Seam) goingOn(text []byte, exact Piece) rules.Join {
 		return j.Doubt(outOfOrder(n, t.last()))
 	}
 	return t.inOrder(j, cells, exact, 1)
+}
+
+// comesAgain reports whether text, which follows a record, begins with another of the same number.
+func (t *Seam) comesAgain(cells []Cell, text []byte) bool {
+	if len(t.Fragment) == 0 || !t.follows(cells) || !t.numbered(pattern) || t.tolerant() {
+		return false
+	}
+	text = text[t.Syntax.Gap(text):]
+	next := t.cells(text[:t.Syntax.Next(text).Size])
+	return len(next) > 1 && next[0] == cells[0]
 }
 
 // repeatsKey reports whether one of the first n cells of a record has its key again, outside any array.
