@@ -52,9 +52,9 @@ func TestDropInFinishesALongCall(t *testing.T) {
 		"broken stream":      {ToolCalls: []sim.ToolCall{fileCall(file)}, Script: sim.Sequence(nil, sim.RateLimit, sim.BrokenInAnchor)},
 	} {
 		t.Run(name, func(t *testing.T) {
+			model.DeltaSize = 40
 			eachDropInUser(t, func(u *dropInUser) {
 				u.opts.ContinueToolCalls = !u.streams // a stream needs no option
-				model.DeltaSize = 40
 				server := u.simulate("", model)
 				response := u.get(server.URL, dropInToolParams(maxTokens))
 				report := u.requireWhole(response, model.Preface)
