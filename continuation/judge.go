@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/unabridged-go/unabridged/format"
+	"github.com/unabridged-go/unabridged/internal/merging/splice"
 	"github.com/unabridged-go/unabridged/internal/repeat"
 	"github.com/unabridged-go/unabridged/merge"
 	"github.com/unabridged-go/unabridged/responses"
@@ -72,7 +73,7 @@ func (j judge) document(mayEndCut bool) (*verdict, need) {
 func beforeCalls(d *draft, calls []responses.ToolCall) *verdict {
 	v := &verdict{doc: d.Partial(), calls: slices.Clone(calls)}
 	for _, turn := range slices.Backward(d.turns) {
-		if turn.text != "" {
+		if turn.text != "" || turn.Mode == splice.Exact { // a prefill's reply is the same message
 			if !turn.End.inText() {
 				var err error
 				v.doc, err = d.Finish()

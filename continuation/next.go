@@ -47,6 +47,9 @@ type past struct {
 func (e *engine) sequel(req *Request, v *verdict, text string) *sequel {
 	s := &sequel{req: req, task: e.task, answer: backend.Turn{Text: text}, calls: v.calls, failed: v.err != nil}
 	s.past.unchained = e.Plan.Fallback == HistoryReplay
+	if e.call != nil {
+		s.answer.Remarks = e.steps[e.Call-1].Remarks
+	}
 	turns := e.doc.turns
 	if len(turns) == 0 {
 		return s

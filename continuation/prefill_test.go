@@ -3,6 +3,7 @@ package continuation_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -118,4 +119,23 @@ func TestPrefillIsNeverChosenSilently(t *testing.T) {
 		_, err := w.generate(server.URL, ask(format.CSV, 150))
 		assert.ErrorIs(w, err, continuation.ErrBadRequest)
 	})
+}
+
+func TestPrefillThatGoesOnWithACallEndsTheText(t *testing.T) {
+	const text, call = "I will write the file.", `{"tool_calls":[{"id":"a","function":{"name":"write","arguments":%q}}]}`
+	quoted := func(s string) string { b, _ := json.Marshal(s); return string(b) }
+	for arguments, reason := range map[string]string{`{"content":"one two three"}`: "tool_calls", `{"content":"one two th`: "length"} {
+		url := (&dropInUser{T: t}).serve(func(w http.ResponseWriter, r *http.Request, n int) {
+			request, _ := io.ReadAll(r.Body)
+			_, anchor, _ := strings.Cut(gjson.GetBytes(request, "messages.@reverse.0.content").Str, "<anchor>")
+			anchor, _, _ = strings.Cut(anchor, "</anchor>")
+			messages := []string{`{"content":` + quoted(text) + "}", fmt.Sprintf(call, arguments), `{"content":` + quoted(anchor+`ree"}`) + "}"}
+			fmt.Fprintf(w, `{"choices":[{"message":%s,"finish_reason":%q}]}`, messages[min(n, 3)-1], []string{"length", reason, "stop"}[min(n, 3)-1])
+		})
+		opts := &continuation.Options{ChatCompletions: true, History: continuation.HistoryPrefill, ContinueToolCalls: true}
+		res, err := continuation.New(serviceAt(url), opts).Generate(t.Context(), continuation.Request{Params: dropInToolParams(50)})
+		require.NoError(t, err, reason)
+		assert.Equal(t, text, res.Text, reason)
+		assert.Len(t, res.ToolCalls, 1, reason)
+	}
 }

@@ -52,7 +52,7 @@ func (r recovery) continueCall(reply *responses.Reply) bool {
 	if p.CutCall = continuable(r.task, reply); p.CutCall == nil {
 		return false
 	}
-	p.Calls, r.Call = reply.ToolCalls, p.Number
+	p.Calls, p.Remarks, r.Call = reply.ToolCalls, p.facts.Remarks, p.Number
 	p.Kept = p.Kept || p.text == ""
 	return true
 }

@@ -102,6 +102,8 @@ func (p *part) merge() (doubt error) {
 func (p *part) movedOn(grew bool) bool {
 	last := p.draft.last()
 	switch {
+	case p.End == endCallCut && p.Mode == splice.Exact:
+		return true // a prefill that goes on with a call shows where the text ends
 	case p.keptText() == "" || p.Dropped > 0 && blank(p.afterAnchor()) && !grew:
 		return false
 	case blank(p.text) && !p.End.cut() && blank(p.at.Fragment) && (p.before == "" || strings.HasSuffix(p.before, "\n")):

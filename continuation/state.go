@@ -38,6 +38,7 @@ type step struct {
 	Items       []json.RawMessage    `json:"output,omitempty"`  // for the back end to replay
 	Calls       []responses.ToolCall `json:"tool_calls,omitempty"`
 	CutCall     *responses.ToolCall  `json:"cut_call,omitempty"`
+	Remarks     []string             `json:"remarks,omitempty"` // commentary in front of CutCall, for the next turn
 	Refusal     string               `json:"refusal,omitempty"`
 	HostedCalls int                  `json:"hosted_calls,omitempty"`
 	Linked      bool                 `json:"linked,omitempty"`   // a chain may go on from its response

@@ -286,3 +286,19 @@ func TestNextAfterATypedCall(t *testing.T) {
 		require.NoError(t, err)
 	}
 }
+
+func TestNextKeepsTheCommentaryBeforeAContinuedCall(t *testing.T) {
+	remark := strings.Replace(cannedMessage("msg_1", "First a, then b."), `"role"`, `"phase":"commentary","role"`, 1)
+	url := (&dropInUser{T: t}).can(
+		cannedReply{cut: true, items: []string{remark, cannedCall("a", `{"content":"one two th`)}},
+		cannedReply{items: []string{cannedMessage("msg_2", copiedAnchor+`ree"}`)}},
+	)
+	loop := continuation.New(serviceAt(url), &continuation.Options{ContinueToolCalls: true})
+	res, err := loop.Generate(t.Context(), continuation.Request{Params: dropInToolParams(50)})
+	require.NoError(t, err)
+	next, err := res.Next(continuation.Turn{Outputs: []continuation.ToolOutput{{CallID: "a"}}})
+	require.NoError(t, err)
+	body, err := next.Params.MarshalJSON()
+	require.NoError(t, err)
+	assert.Contains(t, string(body), `"phase":"commentary","content":"First a, then b."},{"type":"function_call"`)
+}

@@ -99,6 +99,8 @@ type Turn struct {
 	Prompt, Text string
 	// Items are those of [Facts]. A back end that has no use for them sends Text.
 	Items []json.RawMessage
+	// Remarks are those of [Facts], for a turn without Items.
+	Remarks []string
 }
 
 // Request is an attempt in the wire format.
@@ -114,6 +116,8 @@ type Request struct {
 type Facts struct {
 	// Items are what a replay needs beside the text, such as ids and sealed reasoning. They are stored in checkpoints.
 	Items []json.RawMessage
+	// Remarks are what the model said beside the text of a reply with a cut call, whose items no server takes back.
+	Remarks []string
 	// Unpriced names a fee that the usage does not count.
 	Unpriced string
 	// HostedCalls counts the calls of the server's own tools.

@@ -16,6 +16,13 @@ import (
 // Read implements [backend.Backend].
 func (b *Backend) Read(reply *responses.Reply) backend.Facts {
 	f := backend.Facts{Items: replayable(reply), FilledContext: filledContext(reply)}
+	for i := 0; reply.CutToolCall && i < len(reply.Output); i++ {
+		if item := gjson.ParseBytes(reply.Output[i]); item.Get("phase").Str == "commentary" {
+			for _, text := range item.Get("content.#.text").Array() {
+				f.Remarks = append(f.Remarks, text.Str)
+			}
+		}
+	}
 	if b.proReasoning {
 		f.Unpriced = "reasoning mode pro"
 	}

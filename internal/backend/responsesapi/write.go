@@ -120,6 +120,9 @@ func appendTurn(items []string, turn backend.Turn) []string {
 	if len(turn.Items) > 0 {
 		return append(items, withText(turn.Items, turn.Text)...)
 	}
+	for _, remark := range turn.Remarks {
+		items = append(items, `{"type":"message","role":"assistant","phase":"commentary","content":`+quote(remark)+"}")
+	}
 	if turn.Text != "" {
 		items = append(items, message("assistant", turn.Text))
 	}
