@@ -231,6 +231,8 @@ func TestPartsThatAddNothing(t *testing.T) {
 
 func TestOutputLoop(t *testing.T) {
 	bothWays(t, func(w *way) {
+		// The looping model does not copy, so a request for the anchor would have its reply discarded for that.
+		w.opts.Prompt = func(continuation.Cue) string { return "Go on." }
 		res, err := w.generate(w.simulate(table(100), sim.Options{Script: from(2, sim.EndlessLoop)}).URL, ask(format.CSV, 300))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
 		assert.Len(w, res.Attempts, 3)
@@ -251,6 +253,16 @@ func TestOutputLoop(t *testing.T) {
 		res, err = w.generate(w.script(cut(`{"a":[1,2,`+spaces), cut(spaces)).URL, ask(format.JSON, 0))
 		require.ErrorIs(w, err, continuation.ErrNoProgress)
 		assert.Len(w, res.Attempts, 2)
+	})
+}
+
+func TestOutputLoopAfterTheAnchor(t *testing.T) {
+	bothWays(t, func(w *way) {
+		looping := cut(copied + "Bern,1,none\n" + strings.Repeat("12,Riga,2,again\n", 40))
+		res := w.whole(w.script(cut(table(10)+"11,"), looping, stop(copied+"\n13,Baku,3,last\n")).URL, ask(format.CSV, 0),
+			table(10)+"11,Bern,1,none\n12,Riga,2,again\n13,Baku,3,last\n")
+		assert.True(w, warned(res, merge.WarnRepetitive))
+		assert.False(w, res.Proven, "the repeats may have been meant")
 	})
 }
 
