@@ -80,6 +80,7 @@ func TestCSVSeams(t *testing.T) {
 		{"row completed, and written again", numbered + "11,d✂k 10\n11,dock 11\n", merge.ErrDoubtful},
 		{"committed row rewritten", ports + "✂2,Cadiz,3\n", merge.ErrDoubtful},
 		{"a namesake, or the row again", "port,n\nBergen,1\nCallao,2\n⟦Durban,3⟧✂Durban,4\n", merge.ErrDoubtful},
+		{"one word where a row is due", ports + "✂Cork\n4,Emden,12\n", merge.ErrDoubtful},
 		{"ragged row at the seam", ports + "✂4,Emden,1,2\n5,Faro,7\n", merge.ErrDoubtful},
 		{"one row so far", "1,Cork,12✂2,Vigo,7\n", errUnsure},
 		{"row skipped", ports + "⟦4,Em⟧✂5,Faro,7\n", merge.ErrDoubtful},

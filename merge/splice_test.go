@@ -152,6 +152,7 @@ func TestSplicedData(t *testing.T) {
 func TestSplicedButNotProven(t *testing.T) {
 	runSplices(t, format.Auto, false, map[string]string{
 		"equal rows":                   "v,n\n" + strings.Repeat("yes,1\n", 200) + "✂⚓⟦\n⟧yes,1\n",
+		"nothing to copy":              "\n✂# Tides\n",
 		"a first part that broke off":  "##✂⚓ Tides\n",
 		"an anchor of a few bytes":     "A to✂⚓wn.",
 		"a dropped line end":           ports + "✂⚓4,Emden,12\n",

@@ -194,8 +194,8 @@ func (r *rows) remark(text, line []byte) rules.Prefix {
 	}
 	p := rules.Prefix{Size: size, Words: true, Needs: rules.Verified}
 	switch tight := scan.Tight(line) > 0; {
-	case tight && (signs == 0 || !scan.Chatter(line)):
-		return rules.Prefix{}
+	case tight && (signs == 0 || !scan.Chatter(line)), signs == 0 && !scan.Chatter(line) && bytes.IndexByte(line, ' ') < 0:
+		return rules.Prefix{} // it may be a ragged row
 	case tight || signs == 0:
 	case signs > 2, signs > 1 && !r.under.Quoted():
 		p.Needs = rules.Doubtful

@@ -3,6 +3,7 @@ package prose
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -214,11 +215,17 @@ func (p *seam) twoWords(text, left, right []byte) bool {
 	return whole && !bytes.Equal(left, right) && utf8.RuneCount(left) >= rules.Stem && utf8.RuneCount(right) >= rules.Stem && p.Uses(left) && p.Uses(right)
 }
 
+// followsNumber reports whether the document has a digit, then gap, then word.
+func (p *seam) followsNumber(gap string, word []byte) bool {
+	return slices.ContainsFunc([]byte("0123456789"), func(digit byte) bool {
+		return bytes.Contains(p.Earlier(), slices.Concat([]byte{digit}, []byte(gap), word))
+	})
+}
+
 // lacksSpaceAfter reports whether a word stands right against punctuation or a number, as it does nowhere else.
 func (p *seam) lacksSpaceAfter(text, word []byte) bool {
 	if unicode.IsDigit(rules.Final(p.fragment)) {
-		apart := regexp.MustCompile(`\d ?`+regexp.QuoteMeta(string(word))+`\PL`).FindAll(p.Earlier(), -1)
-		return len(word) >= rules.Stem && len(apart) > 0 && bytes.Count(bytes.Join(apart, nil), append([]byte(" "), word...)) == len(apart)
+		return len(word) >= rules.Stem && p.followsNumber(" ", word) && !p.followsNumber("", word)
 	}
 	last := p.fragment[max(bytes.LastIndexByte(p.fragment, ' '), 0):]
 	return spacedStop.MatchString(string(last)+"✂"+string(text[:min(len(word)+1, len(text))])) && !tightStop.Match(p.Earlier())

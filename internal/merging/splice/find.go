@@ -63,8 +63,11 @@ type search struct {
 // Find looks for the anchor at the head of a part.
 func (a Anchor) Find(h Head) Match {
 	s := search{Head: h, Anchor: a, anchor: h.Doc[a.Start:a.End]}
+	if len(s.anchor) == 0 && h.Asked { // there is only white space so far, and so nothing to lose or double
+		return Match{Outcome: Found, Keep: len(h.Doc)}
+	}
 	// A writer who goes on from the cut may well begin with the same digits or brackets, but hardly with the same word.
-	if n := len(s.anchor); n == 0 || !h.Asked && n < minProof && (n <= 2 || !bytes.ContainsFunc(s.anchor, unicode.IsLetter)) {
+	if n := len(s.anchor); !h.Asked && n < minProof && (n <= 2 || !bytes.ContainsFunc(s.anchor, unicode.IsLetter)) {
 		return Match{}
 	}
 	m := s.from(scan.SkipBOM(h.Text))
