@@ -111,7 +111,7 @@ func TestWhenTheFormatIsDecided(t *testing.T) {
 }
 
 func TestSizesOfRepeats(t *testing.T) {
-	far := repeat("Line %d is here.\n", 1, 12)
+	far := repeat("line %d is here.\n", 1, 12)
 	runCases(t, format.Text, []seamCase{
 		{"a short word may be doubled", intro + "It is very ✂very high.\n", nil},
 		{"a longer one is repeated", intro + "It is rather ✂⟦rather ⟧high.\n", nil},
@@ -129,6 +129,8 @@ func TestSizesOfRepeats(t *testing.T) {
 		{"a few numbers are no pattern", numbered(7) + "✂9,dock 9\n", nil},
 		{"eight are", numbered(8) + "✂10,dock 10\n", merge.ErrDoubtful},
 		{"a row like one long before", numbered(50) + "✂12,dock 12\n13,dock 13\n14,dock 14\n15,quay\n", merge.ErrDoubtful},
+		{"rows repeated with padding", numbered(50) + "✂⟦" + repeat("%[1]d, dock %[1]d\n", 21, 50) + "⟧51,dock 51\n", nil},
+		{"from too far back to compare", numbered(50) + "✂" + repeat("%[1]d, dock %[1]d\n", 5, 51), merge.ErrDoubtful},
 		{"too many remarks", ports + "4,Em✂" + repeat("Note %d:\n\n", 1, 10) + "4,Emden,12\n", merge.ErrDoubtful},
 	})
 }
