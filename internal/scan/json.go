@@ -133,6 +133,10 @@ func (s *JSON) Scan(text []byte) (n int, event Event) {
 		case s.state == inInteger && isDigit(c), s.state == inFraction && isDigit(c):
 		case s.state > inString:
 			used, event = s.token(c, s.Pos+n)
+		case c == ':' && s.state == wantColon:
+			if s.state = wantValue; n+1 < len(text) && text[n+1] == ' ' {
+				used++
+			}
 		case c <= ' ' && IsSpace(c):
 			if n+1 < len(text) && text[n+1] <= ' ' {
 				used = Space(text[n:])
@@ -205,7 +209,7 @@ func (s *JSON) structure(c byte, at int) Event {
 		return s.begin(c)
 	case c == '"' && s.state <= wantKey:
 		top.Start, s.key, s.state = at, true, inString
-	case c == ':' && s.state == wantColon, c == ',' && s.state == wantComma && top.Array:
+	case c == ',' && s.state == wantComma && top.Array:
 		s.state = wantValue
 	case c == ',' && s.state == wantComma:
 		s.state = wantKey
