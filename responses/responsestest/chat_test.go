@@ -116,7 +116,9 @@ func TestChatToolCalls(t *testing.T) {
 		assert.Equal(t, digits, c.chat(nil, turn...).Message.Content)
 		for _, refused := range [][]any{answered(cut.Message), turn[:2], turn[1:], {turn[0], user("well?"), turn[1], turn[2]}} {
 			_, err := c.tryChat(nil, refused...)
-			assert.ErrorContains(t, err, "No tool")
+			var refusal *openai.Error
+			require.ErrorAs(t, err, &refusal)
+			assert.Contains(t, refusal.Message, "No tool")
 		}
 	})
 }
