@@ -21,6 +21,7 @@ type request struct {
 	stream bool
 
 	mustProve bool // its seam needs overlap
+	twoPlaces bool // the model sees the anchor's words at a later place too
 	lowered   bool // its token cap was lowered to fit a money cap
 }
 
@@ -71,7 +72,7 @@ func (e *engine) askForRest(r *request, turns []step) error {
 		if cue.Reason != ReasonToolCall {
 			r.ask.Tools = backend.ToolsOptional
 		}
-		r.Mode, r.mustProve = e.mode(r), e.mustProve()
+		r.Mode, r.mustProve, r.twoPlaces = e.mode(r), e.mustProve(), e.twoPlaces(r.at.Anchor)
 	}
 	r.MayDecline = strings.Contains(r.Prompt, noMore)
 	e.showHistory(r, turns)
@@ -119,6 +120,12 @@ func (e *engine) mustProve() bool {
 		}
 	}
 	return last.FinishReason == responses.FinishError || last.Trimmed > 0 || e.doc.base != nil && len(e.doc.turns) == 1
+}
+
+// twoPlaces reports whether a conversation ends in a discarded reply that has the anchor again, after its head.
+func (e *engine) twoPlaces(anchor string) bool {
+	return e.task.Conversation && anchor != "" &&
+		slices.ContainsFunc(e.steps[e.doc.last().Number:], func(s step) bool { return strings.LastIndex(s.text, anchor) > 0 })
 }
 
 // showHistory puts what the model has written, and then the prompt, into the request.

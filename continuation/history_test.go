@@ -275,3 +275,28 @@ func TestParseHistory(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 }
+
+func TestAnchorThatADiscardedReplyHoldsAgain(t *testing.T) {
+	const refrain = "and so the ferry sails at noon"
+	for name, c := range map[string]struct {
+		conversation bool
+		discarded    string
+		proven       bool
+	}{
+		"a conversation shows the model both places": {true, ".\nOn Monday it rains, " + refrain, false},
+		"a conversation holds other words":           {true, ".\nOn Monday it rains, and nobody sails", true},
+		"a chain leaves the reply out":               {false, ".\nOn Monday it rains, " + refrain, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothWays(t, func(w *way) {
+				req := ask(format.Text, 100)
+				if req.Strict = true; c.conversation {
+					req.Params.Conversation.OfString = param.NewOpt("conv_1")
+				}
+				server := w.script(cut("On Sunday the wind drops, "+refrain), cut(c.discarded), stop(copied+".\nThe end.\n"))
+				res := w.whole(server.URL, req, "On Sunday the wind drops, "+refrain+".\nThe end.\n")
+				assert.Equal(w, c.proven, res.Proven)
+			})
+		})
+	}
+}

@@ -51,6 +51,7 @@ func (p *part) settle(a answer) (o outcome) {
 	o.corrupt = a.corrected && !strings.HasPrefix(p.draft.Text(), a.passed)
 	switch {
 	case p.Kept:
+		p.Guesses = p.twoPlaces
 		p.keep(a, !o.historyLost)
 	case (a.err == nil && p.stopped() || a.reply.TextDone) && o.doubt == nil && !o.historyLost && !p.Restores:
 		p.Confirms = p.confirms(o.declined)

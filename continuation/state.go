@@ -43,7 +43,7 @@ type step struct {
 	HostedCalls int                  `json:"hosted_calls,omitempty"`
 	Linked      bool                 `json:"linked,omitempty"`   // a chain may go on from its response
 	Confirms    bool                 `json:"confirms,omitempty"` // it shows that the last kept part was not cut after all
-	Guesses     bool                 `json:"guesses,omitempty"`  // but it does not prove that
+	Guesses     bool                 `json:"guesses,omitempty"`  // but does not prove that; or, if it is kept, where it goes on from
 	Restores    bool                 `json:"restores,omitempty"` // it shows that the repeats trimmed from the last kept part were meant
 }
 
