@@ -28,8 +28,10 @@ func (m *merger) join(head []byte, final, cut bool) {
 		m.spliceAt(match, "begins with the anchor")
 	case b.Guided && (m.mode == splice.Strict || m.mode == splice.Asked && match.Near):
 		m.refuse(splice.ErrNoAnchor, "")
+	case match.Outcome == splice.Unsure && b.Last.Habit != buffer.Resumes && rules.Announces(head[:match.Preamble]):
+		m.spliceAt(match, "has the anchor after what sounds like a remark")
 	default:
-		m.joinByRules(&rules.Seam{Buffer: b, Head: head, Final: final, Cut: cut})
+		m.joinByRules(&rules.Seam{Buffer: b, Head: head, Final: final, Cut: cut}, match.Preamble)
 	}
 }
 
@@ -67,8 +69,9 @@ func (m *merger) spliceAt(match splice.Match, reason string) {
 
 const onlyRepeats = "the last part only repeats the text before it"
 
-// joinByRules joins a part that has no anchor as its grammar sees fit.
-func (m *merger) joinByRules(s *rules.Seam) {
+// joinByRules joins a part that does not begin with the anchor as its grammar sees fit. If the anchor's words follow
+// a preamble, and the writer has been copying, a join that keeps the preamble is in doubt.
+func (m *merger) joinByRules(s *rules.Seam, preamble int) {
 	b := m.buf
 	gaveWay := m.settleTrailer(s)
 	s.Before, s.Spaced = b.Bytes, scan.BlankLines([]byte(gaveWay)) > 0
@@ -84,6 +87,9 @@ func (m *merger) joinByRules(s *rules.Seam) {
 		return
 	case b.Guided && m.mode == splice.Asked && (j.Rank < rules.Verified && !j.Only || j.Echo > 0 || j.Unsure != ""):
 		m.refuse(splice.ErrNoAnchor, "")
+		return
+	case j.Skip < preamble && b.Last.Habit == buffer.Copies:
+		m.refuse(splice.ErrNoAnchor, "what stands before it may be a remark or text")
 		return
 	case b.Guided && j.Rank == rules.Doubtful:
 		m.refuse(ErrDoubtful, j.Reason)

@@ -213,6 +213,44 @@ func TestLenientMergerTakesCopiesAndExactParts(t *testing.T) {
 	}
 }
 
+// Where the anchor starts a line, the words before it may be a remark, or the rest of the cut line.
+func TestAnchorAfterWhatMayBeText(t *testing.T) {
+	const (
+		line    = "\nOn day 3 we reach"
+		copied  = intro + "Wind✂⚓ adds more." + line
+		resumed = intro + "Wind✂ adds more." + line
+	)
+	for name, c := range map[string]struct {
+		text    string
+		refused bool
+	}{
+		"a known word":                    {intro + line + "✂⟦continuing\n⟧⚓ed Lima.\n", false},
+		"a known word in a cell":          {ports + "4,Emden,12\n5,Cape Town,39595✂⟦sure, here you go\n⟧⚓\n", false},
+		"no known word, after a copy":     {copied + "✂part two\n⚓ed Lima.\n", true},
+		"a remark that the rules remove":  {ports + "4,Emden,1✂⚓2\n5,Newcastle-upon-Tyne✂⟦Here comes more\n⟧⚓,395\n6,Faro,7\n", false},
+		"a known word and a colon":        {intro + line + "✂⟦here is the rest:\n⟧⚓ed Lima.\n", false},
+		"a known word inside text":        {intro + line + "✂ed the rest of them." + line + "ed Lima too.\n", false},
+		"a known word in code":            {"import (\n\t\"example.com/tide/✂continuation\"\n\t\"example.com/tide/two\"\n)\n", false},
+		"text, from a writer who goes on": {resumed + " ✂sorry folk." + line + "ed Lima too.\n", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := seamCase{text: c.text}
+			for _, size := range []int{1, len(c.text)} {
+				g := newGuided(t, format.Auto, splice.Lenient, merge.Options{})
+				err := g.answer(text, size)
+				if c.refused {
+					require.ErrorIs(t, err, splice.ErrNoAnchor)
+					continue
+				}
+				require.NoError(t, err)
+				assert.Equal(t, strings.ReplaceAll(text.want(), anchorMark, ""), g.Kept())
+				seams := g.Partial().Seams
+				assert.False(t, seams[len(seams)-1].Proven)
+			}
+		})
+	}
+}
+
 func TestPrefilledPartIsTakenAsItIs(t *testing.T) {
 	g := newGuided(t, format.Markdown, splice.Exact, merge.Options{})
 	require.NoError(t, g.answer(seamCase{text: intro + "The sun ✂The sun \ufffd✂<think>é"}, 1))

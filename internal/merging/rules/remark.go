@@ -38,6 +38,13 @@ func mentions(line []byte, stems []string) int {
 // Cues counts the signs that a line speaks of the cut.
 func Cues(line []byte) int { return mentions(line, cues) }
 
+// Announces reports whether text is plain words that begin with such a sign, or have one and end in a colon.
+func Announces(text []byte) bool {
+	words := strings.ToLower(string(bytes.TrimSpace(text)))
+	begins := slices.ContainsFunc(cues, func(stem string) bool { return strings.HasPrefix(words, stem) })
+	return !strings.ContainsAny(words, `"/;=(){}<>`) && (begins || Cues(text) > 0 && strings.HasSuffix(words, ":"))
+}
+
 // Declines reports whether a line sounds like a refusal to go on, or a question whether to.
 func Declines(line []byte) bool { return mentions(line, refusals) > 0 }
 

@@ -34,6 +34,7 @@ const (
 	Missing Outcome = iota
 	More            // more of the part is needed to tell
 	Half            // the part was cut before it added anything
+	Unsure          // it follows lines that may be a remark, or new text after which its words come again
 	Found
 )
 
@@ -41,6 +42,7 @@ const (
 type Match struct {
 	Outcome    Outcome
 	Keep, Skip int
+	Preamble   int         // the bytes in front of an Unsure copy
 	Fence      fence.Fence // stood in front of the anchor
 	Proven     bool
 	Near       bool // the anchor is missing, but the writer may have copied it wrongly or not got as far
@@ -75,16 +77,22 @@ func (a Anchor) Find(h Head) Match {
 		return Match{Outcome: More}
 	}
 	half := len(s.anchor) / 2
-	m.Near = h.Asked && m.Outcome == Missing && (s.precedes(h.Text) || bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
+	m.Near = h.Asked && (m.Outcome == Missing || m.Outcome == Unsure) && (s.precedes(h.Text) || bytes.Contains(h.Text, s.anchor[:half]) || bytes.Contains(h.Text, s.anchor[half:]))
 	return m
 }
 
 // from looks for the anchor at an offset, and after each piece of preamble that follows it.
 func (s *search) from(at int) Match {
-	half := false
+	half, unsure := false, Match{}
 	for at <= maxPreamble {
-		if end := s.copyAt(at); end > 0 && s.setOff(at, end) {
+		switch end := s.copyAt(at); {
+		case end == 0:
+		case s.setOff(at, end):
 			return s.found(at, end)
+		case unsure.Outcome == Missing:
+			if m := s.rejoin(end); m.Outcome == Found {
+				unsure = Match{Outcome: Unsure, Keep: m.Keep, Skip: m.Skip, Preamble: at, Fence: m.Fence}
+			}
 		}
 		if s.halfAt(at) {
 			s.short, half = true, half || !s.loose && !s.odd
@@ -98,7 +106,7 @@ func (s *search) from(at int) Match {
 	if half && s.Cut {
 		return Match{Outcome: Half}
 	}
-	return Match{}
+	return unsure
 }
 
 // setOff reports whether the preamble cannot be new text, after which the anchor's words come again by chance.
