@@ -15,12 +15,28 @@ type event struct {
 type eventReader struct {
 	buffer  bytes.Buffer
 	decoder jsontext.Decoder
+	last    pattern
 }
 
 func (r *eventReader) read(data []byte, e *event) error {
+	if r.last.match(data, e) {
+		return nil
+	}
+	*e, r.last.members = event{}, r.last.members[:0]
 	if jsontext.Value(data).Kind() != '{' {
 		return Validate(data)
 	}
+	if err := r.decode(data, e); err != nil {
+		r.last.members = r.last.members[:0]
+		return err
+	}
+	if len(r.last.members) > 0 {
+		r.last.text = append(r.last.text[:0], data...)
+	}
+	return nil
+}
+
+func (r *eventReader) decode(data []byte, e *event) error {
 	r.buffer = *bytes.NewBuffer(data) // the decoder reads a Buffer in place, so its values stay valid
 	d := &r.decoder
 	d.Reset(&r.buffer, lenient...)
@@ -30,15 +46,23 @@ func (r *eventReader) read(data []byte, e *event) error {
 		if name, err = d.ReadValue(); err != nil {
 			break
 		}
-		field := e.field(name)
-		if value, err = d.ReadValue(); field != nil && string(value) != "null" {
-			*field = value
+		named := int(d.InputOffset())
+		value, err = d.ReadValue()
+		if e.set(name, value); len(data) <= maxPattern {
+			end := int(d.InputOffset())
+			r.last.members = append(r.last.members, member{name: span{named - len(name), named}, value: span{end - len(value), end}})
 		}
 	}
 	if err == nil {
 		_, err = d.ReadToken()
 	}
 	return endOfValue(d, err)
+}
+
+func (e *event) set(name, value []byte) {
+	if field := e.field(name); field != nil && string(value) != "null" {
+		*field = value
+	}
 }
 
 func (e *event) field(name []byte) *jsontext.Value {
