@@ -23,6 +23,7 @@ func TestRun(t *testing.T) {
 		"whole":                              {nil, []string{rows + "3,Du", "3,Durban,98\n"}, cli.ExitWhole, rows + "3,Durban,98\n", `at="row 3"`},
 		"saved files":                        {nil, []string{"\ufeff" + rows + "3,D", "\xff\xfeu\x00r\x00", "\ufeffban,98\n"}, cli.ExitWhole, "\ufeff" + rows + "3,Durban,98\n", "parts=3"},
 		"editor's line ends":                 {nil, []string{rows + "3,Du\r\n", "rban,9\n", "8\n"}, cli.ExitWhole, rows + "3,Durban,98\n", "parts=3"},
+		"line ends of CR alone":              {nil, []string{"id,port\r1,Bergen\r2,Ca", "id,port\r2,Callao\r"}, cli.ExitWhole, "id,port\r1,Bergen\r2,Callao\r", "records=2"},
 		"real line ends":                     {nil, []string{rows, "3,Durban,98\n"}, cli.ExitWhole, rows + "3,Durban,98\n", "parts=2"},
 		"a ragged row after a real line end": {nil, []string{rows, "Cork\n4,Emden,12\n"}, cli.ExitPartial, rows + "Cork\n4,Emden,12\n", "doubtful"},
 		"lines that begin alike":             {nil, []string{"- the item 1\n", "- the item 10\n"}, cli.ExitWhole, "- the item 1\n- the item 10\n", "parts=2"},

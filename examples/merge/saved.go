@@ -1,15 +1,32 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/unabridged-go/unabridged/format"
 	"github.com/unabridged-go/unabridged/merge"
 )
 
-// joinSaved joins parts to which an editor may have added a last line end. If every cut part has one,
-// they are also joined without, and that result is taken if its seams are plainly better.
+// joinSaved joins parts whose lines may end in CR alone, as in Excel's "CSV (Macintosh)". The merger would see one line.
 func joinSaved(f format.Format, parts []string) (merge.Document, error) {
+	if slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, "\n") }) {
+		return joinLines(f, parts)
+	}
+	lines := make([]string, len(parts))
+	for i, part := range parts {
+		lines[i] = strings.ReplaceAll(part, "\r", "\n")
+	}
+	doc, err := joinLines(f, lines)
+	if !slices.Equal(lines, parts) {
+		doc.Text = strings.ReplaceAll(doc.Text, "\n", "\r")
+	}
+	return doc, err
+}
+
+// joinLines joins parts to which an editor may have added a last line end. If every cut part has one,
+// they are also joined without, and that result is taken if its seams are plainly better.
+func joinLines(f format.Format, parts []string) (merge.Document, error) {
 	doc, err := merge.Join(f, parts, nil)
 	if len(parts) < 2 {
 		return doc, err
