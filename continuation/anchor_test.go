@@ -51,6 +51,20 @@ func TestHalfAnAnchorAddsNothing(t *testing.T) {
 	})
 }
 
+func TestHalfARepeatAddsNothing(t *testing.T) {
+	const head, rest = "# Towns\n\nWe reached Lima by the coast road in that year.\n\n- market number ", "1 opens early\n"
+	for name, half := range map[string]line{
+		"broken":           {"\n- marke", `"status":"failed","error":{"code":"server_error","message":"Oops."}`},
+		"cut by reasoning": cut("\n- marke").with(`"usage":{"input_tokens":3003,"output_tokens":100,"output_tokens_details":{"reasoning_tokens":97}}`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothWays(t, func(w *way) {
+				w.whole(w.script(cut(head), stop(rest), half, stop(rest)).URL, ask(format.Markdown, 100), head+rest)
+			})
+		})
+	}
+}
+
 func TestStrictKeepsNoGuess(t *testing.T) {
 	bothWays(t, func(w *way) {
 		req := ask(format.CSV, 100)

@@ -66,6 +66,7 @@ func (p *part) join(suspect bool) (doubt error) {
 			p.End = endCut
 		}
 	}
+	unsent := len(p.draft.Text()) == p.committed
 	doubt = p.merge()
 	refused, grew := doubt != nil, len(p.draft.Text()) > p.committed
 	switch {
@@ -79,6 +80,7 @@ func (p *part) join(suspect bool) (doubt error) {
 		doubt = errUnproven
 	case p.End == endCalls || p.draft.failed != nil || p.Trimmed > 0:
 		p.Kept = true
+	case unsent && p.halfARepeat():
 	case suspect:
 		p.Kept = grew
 	default:
@@ -88,6 +90,13 @@ func (p *part) join(suspect bool) (doubt error) {
 		p.draft.undo(refused)
 	}
 	return doubt
+}
+
+// halfARepeat reports whether a reply without the anchor was stopped early, by a fault or by its own reasoning, and
+// has only text that stands just before the cut. No rule can tell the start of a repeat from new text.
+func (p *part) halfARepeat() bool {
+	early := p.FinishReason == responses.FinishError || p.Usage != nil && p.Usage.ReasoningTokens > 0
+	return early && p.End == endCut && p.seam != nil && !p.seam.Anchored && strings.Contains(p.before, p.keptText())
 }
 
 func (p *part) merge() (doubt error) {
