@@ -48,6 +48,7 @@ func TestMarkdownSeams(t *testing.T) {
 		{"space dropped after a sentence", intro + "Ships must wait.⟨ ⟩✂Then they sail.\n", nil},
 		{"space dropped after a number", intro + "It rose 2 metres, and fell 3⟨ ⟩✂metres.\n", nil},
 		{"heading restarted in its marks", intro + "\n##✂⟦##⟧ Effects\n", nil},
+		{"short heading repeated with its blank line", intro + "\n## Stop 7: Oslo✂⟦\n## Stop 7: Oslo⟧\n\nWe came by road.\n", nil},
 		{"blank line after a preamble's own", intro + "✂⟦Sorry, here is the rest:\n\n⟧\nWind adds more.\n", nil},
 		{"a short part that ends as earlier lines begin", "- market number 1 opens\n- ferry 1\n\n## Two\n✂\nWe came by road.\n\n- market number ✂2 opens\n", nil},
 		{"space dropped after a comma", intro + "Ships wait,⟨ ⟩✂then they sail.\n", nil},

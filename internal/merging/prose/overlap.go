@@ -66,7 +66,8 @@ func (p *seam) repeatsLines(text []byte, k int) bool {
 	case restarts && len(p.fragment) > 0:
 		return true
 	case k == blank+len(p.fragment):
-		return p.unfinished(text[k:])
+		level, _ := scan.Heading(p.fragment) // a heading does not stand twice in a row
+		return p.unfinished(text[k:]) || level > 0 && k >= rules.Phrase && !p.code()
 	}
 	return (!scan.Blank(p.fragment) || p.remark >= likely || blank > 0) && bytes.ContainsFunc(text[:k], rules.Alphanumeric) && k > 2*rules.Stem && !p.Habitual(text, k)
 }
