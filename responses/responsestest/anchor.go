@@ -96,7 +96,9 @@ func commonSuffix(a, b string) int {
 
 // copy returns the passage of a habit that copies the anchor. With no anchor it goes on from at.
 func (m model) copy(at place, h Habit, room int) passage {
-	if rest := m.text[m.anchor.end:]; m.anchor.mayDecline && m.whole(len(m.text)-len(strings.TrimLeft(rest, " \t\r\n"))) == len(m.records) {
+	rest := m.text[m.anchor.end:]
+	lineEndDue := at.pos == m.anchor.end && rest != "" && strings.TrimSpace(rest) == ""
+	if m.anchor.mayDecline && !lineEndDue && m.whole(len(m.text)-len(strings.TrimLeft(rest, " \t\r\n"))) == len(m.records) {
 		return passage{lead: noMore, from: at.pos, to: at.pos}
 	}
 	p := passage{from: at.pos, to: len(m.text)}

@@ -61,7 +61,7 @@ const (
 	EndlessLoop
 
 	// Copy begins with the anchor and goes on. Asked for none, it resumes at the very byte.
-	// If no record is left and the message offers the words NO MORE, it answers those.
+	// If no record or last line end is left and the message offers the words NO MORE, it answers those.
 	Copy
 	// CopyAfterRemark apologises before the anchor.
 	CopyAfterRemark
