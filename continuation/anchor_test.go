@@ -65,6 +65,17 @@ func TestHalfARepeatAddsNothing(t *testing.T) {
 	}
 }
 
+func TestHalfAHeaderAddsNothing(t *testing.T) {
+	document := table(12)
+	at := strings.LastIndex(document, " on day 10")
+	half := line{"Sorry, my reply was cut off. Picking up where it stopped:\n\n```csv\nid,t", `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+	bothWays(t, func(w *way) {
+		server := w.script(cut(document[:at-3]), cut("een"), cut("een"), half, stop(document[at:]))
+		w.whole(server.URL, ask(format.CSV, 100), document)
+		assert.Len(w, server.requests(), 5)
+	})
+}
+
 func TestStrictKeepsNoGuess(t *testing.T) {
 	bothWays(t, func(w *way) {
 		req := ask(format.CSV, 100)

@@ -26,14 +26,15 @@ type part struct {
 	committed int    // the size of the committed text before it
 	before    string // the end of the kept text before it
 
-	held     bool
-	waiting  []byte // the latest text, which may be the answer that there is no more
-	guard    *repeat.Guard
-	received int
-	fed      int  // bytes that the merger has been given
-	begun    bool // the merger knows of the part
-	facts    backend.Facts
-	seam     *merge.Seam
+	held      bool
+	waiting   []byte // the latest text, which may be the answer that there is no more
+	guard     *repeat.Guard
+	received  int
+	fed       int  // bytes that the merger has been given
+	begun     bool // the merger knows of the part
+	facts     backend.Facts
+	seam      *merge.Seam
+	undecided bool // the merger waited for more of its head when it ended
 }
 
 // An answer is what came of a request. The reply is nil if the server did no work.

@@ -66,7 +66,6 @@ func (p *part) join(suspect bool) (doubt error) {
 			p.End = endCut
 		}
 	}
-	unsent := len(p.draft.Text()) == p.committed
 	doubt = p.merge()
 	refused, grew := doubt != nil, len(p.draft.Text()) > p.committed
 	switch {
@@ -80,7 +79,7 @@ func (p *part) join(suspect bool) (doubt error) {
 		doubt = errUnproven
 	case p.End == endCalls || p.draft.failed != nil || p.Trimmed > 0:
 		p.Kept = true
-	case unsent && p.halfARepeat():
+	case p.halfAStart():
 	case suspect:
 		p.Kept = grew
 	default:
@@ -92,16 +91,20 @@ func (p *part) join(suspect bool) (doubt error) {
 	return doubt
 }
 
-// halfARepeat reports whether a reply without the anchor was stopped early, by a fault or by its own reasoning, and
-// has only text that stands just before the cut. No rule can tell the start of a repeat from new text.
-func (p *part) halfARepeat() bool {
-	early := p.FinishReason == responses.FinishError || p.Usage != nil && p.Usage.ReasoningTokens > 0
-	return early && p.End == endCut && p.seam != nil && !p.seam.Anchored && strings.Contains(p.before, p.keptText())
+// halfAStart reports whether a reply without the anchor was stopped early, before its seam could be decided. No rule
+// can tell half a repeat, remark or header from new text. Reasoning may leave as little room every time, so a reply
+// that it stopped must also look like a repeat.
+func (p *part) halfAStart() bool {
+	if !p.undecided || p.End != endCut || p.seam == nil || p.seam.Anchored || p.seam.Verdict == merge.Verified {
+		return false
+	}
+	return p.FinishReason == responses.FinishError || p.Usage != nil && p.Usage.ReasoningTokens > 0 && strings.Contains(p.before, p.keptText())
 }
 
 func (p *part) merge() (doubt error) {
 	text := p.keptText()
 	_ = p.feed([]byte(text[min(p.fed, len(text)):])) // an error comes again at the part's end
+	p.undecided = p.draft.guide != nil && p.draft.lastSeam() == nil
 	if doubt = p.draft.end(p.End); doubt == nil {
 		p.seam = p.draft.lastSeam()
 	}
