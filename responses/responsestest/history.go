@@ -100,7 +100,10 @@ func (r reader) read(at place, message string, hints ...int) (model, place) {
 		rest = "" // The history says more than a quotation can.
 	}
 	if text != "" {
-		if start, end := m.seekQuoted(text, rest, hints...); start >= 0 {
+		start, end := m.seekQuoted(text, rest, hints...)
+		// A misworded draft may happen to read as a record that is yet to be written.
+		draft := slices.Contains(r.habits, RewordRecord) && hints[0] > 0 && start > slices.Max(hints)
+		if start >= 0 && !draft {
 			m.anchor, pos = anchor{text, start, start + len(text), mayDecline}, end
 		}
 	}
