@@ -76,6 +76,13 @@ func TestHalfAHeaderAddsNothing(t *testing.T) {
 	})
 }
 
+func TestFirstReplyThatBarelyBeganIsAskedForAgain(t *testing.T) {
+	w := &way{T: t, streamed: true}
+	server := w.script(line{"i", `"status":"failed","error":{"code":"server_error","message":"Oops."}`}, stop(table(3)))
+	assert.True(t, w.whole(server.URL, ask(format.CSV, 100), table(3)).Proven)
+	assert.Empty(t, anchorIn(server.requests()[1]))
+}
+
 func TestStrictKeepsNoGuess(t *testing.T) {
 	bothWays(t, func(w *way) {
 		req := ask(format.CSV, 100)

@@ -79,7 +79,7 @@ func (p *part) join(suspect bool) (doubt error) {
 		doubt = errUnproven
 	case p.End == endCalls || p.draft.failed != nil || p.Trimmed > 0:
 		p.Kept = true
-	case p.halfAStart():
+	case p.halfAStart(), !grew && p.barelyBegun():
 	case suspect:
 		p.Kept = grew
 	default:
@@ -99,6 +99,12 @@ func (p *part) halfAStart() bool {
 		return false
 	}
 	return p.FinishReason == responses.FinishError || p.Usage != nil && p.Usage.ReasoningTokens > 0 && strings.Contains(p.before, p.keptText())
+}
+
+// barelyBegun reports whether a first reply broke off with too little for an anchor. Starting again needs no seam.
+func (p *part) barelyBegun() bool {
+	return p.FinishReason == responses.FinishError && p.End == endCut && p.draft.last() == nil && p.draft.guide != nil &&
+		len(strings.TrimSpace(p.draft.guide.Kept())) < splice.MinProof
 }
 
 func (p *part) merge() (doubt error) {

@@ -12,8 +12,8 @@ import (
 
 // Sizes of an anchor, in bytes.
 const (
-	// minProof is the least that a writer who does not copy is unlikely to write again by chance.
-	minProof = 8
+	// MinProof is the least that a writer who does not copy is unlikely to write again by chance.
+	MinProof = 8
 	// minAnchor is a few words: enough for a model to find its place, and a hundredth of a usual reply.
 	minAnchor = 16
 	// maxAnchor bounds what is paid for twice where the text repeats itself.
@@ -34,7 +34,7 @@ type Anchor struct {
 }
 
 // Strong reports whether a copy of the anchor cannot be chance.
-func (a Anchor) Strong() bool { return a.Unique && a.End-a.Start >= minProof }
+func (a Anchor) Strong() bool { return a.Unique && a.End-a.Start >= MinProof }
 
 // Limit returns the most bytes that a part may be asked to write again, so that most of a reply of room bytes is new.
 // Room is only what replies have held so far, and one that broke off early must not shrink the anchor to nothing.
@@ -50,7 +50,7 @@ func Choose(doc []byte, room int) Anchor {
 		return Anchor{Start: end, End: end}
 	}
 	start := boundary(text, max(end-minAnchor, floor), floor)
-	for at := start; at <= end-minProof; at++ {
+	for at := start; at <= end-MinProof; at++ {
 		if starts(text, at, separates) { // a shorter anchor is better than a broken word
 			start = at
 			break

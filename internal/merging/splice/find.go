@@ -69,7 +69,7 @@ func (a Anchor) Find(h Head) Match {
 		return Match{Outcome: Found, Keep: len(h.Doc)}
 	}
 	// A writer who goes on from the cut may well begin with the same digits or brackets, but hardly with the same word.
-	if n := len(s.anchor); !h.Asked && n < minProof && (n <= 2 || !bytes.ContainsFunc(s.anchor, unicode.IsLetter)) {
+	if n := len(s.anchor); !h.Asked && n < MinProof && (n <= 2 || !bytes.ContainsFunc(s.anchor, unicode.IsLetter)) {
 		return Match{}
 	}
 	m := s.from(scan.SkipBOM(h.Text))
@@ -119,7 +119,7 @@ func (s *search) setOff(at, end int) bool {
 // copyAt returns the end of the anchor, if the text from an offset is the document's end and holds all of it.
 func (s *search) copyAt(at int) int {
 	text := s.Text[at:]
-	if !s.Strong() && (!s.Asked || len(s.anchor) < minProof) {
+	if !s.Strong() && (!s.Asked || len(s.anchor) < MinProof) {
 		// Any text that repeats itself would pass for an early start.
 		text = text[:min(len(text), len(s.anchor))]
 	}
@@ -146,14 +146,14 @@ func (s *search) halfAt(at int) bool {
 	switch {
 	case len(text) == 0:
 		return s.clear || s.Asked && s.remarks == 0
-	case s.remarks > 0 && !s.clear && len(text) < minProof:
+	case s.remarks > 0 && !s.clear && len(text) < MinProof:
 		return false
 	case bytes.HasPrefix(s.anchor, text):
 		return true
 	case !s.Unique, s.Final && !s.Asked:
 		return false
 	}
-	return len(text) >= minProof && (bytes.HasPrefix(s.Doc, text) || s.precedes(text))
+	return len(text) >= MinProof && (bytes.HasPrefix(s.Doc, text) || s.precedes(text))
 }
 
 // precedes reports whether text stands a few lines before the anchor at most, where a writer may have begun.
