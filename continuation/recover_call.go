@@ -46,10 +46,10 @@ func (r recovery) leaveCall(doubt error) {
 	}
 }
 
-// continueCall has the next requests ask for the rest of the reply's cut call, and reports whether they can.
+// continueCall has the next requests ask for the rest of the part's CutCall, and reports whether they can.
 func (r recovery) continueCall(reply *responses.Reply) bool {
 	p := r.part
-	if p.CutCall = continuable(r.task, reply); p.CutCall == nil {
+	if p.CutCall == nil {
 		return false
 	}
 	p.Calls, p.Remarks, r.Call = reply.ToolCalls, p.facts.Remarks, p.Number

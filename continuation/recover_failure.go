@@ -27,10 +27,11 @@ func (r recovery) failed(a answer) (free bool) {
 	if r.part.Kept {
 		r.Trouble.Faults, r.Trouble.Waited = 0, 0
 	}
+	if a.reply != nil && !r.part.ContinuesCall {
+		r.part.CutCall = continuable(r.task, a.reply)
+	}
 	if r.part.End == endCallCut {
 		r.continueCall(a.reply)
-	} else if a.reply != nil && !r.part.ContinuesCall {
-		r.part.CutCall = continuable(r.task, a.reply)
 	}
 	switch {
 	case a.abandoned:
