@@ -54,7 +54,7 @@ func TestHalfAnAnchorAddsNothing(t *testing.T) {
 func TestHalfARepeatAddsNothing(t *testing.T) {
 	const head, rest = "# Towns\n\nWe reached Lima by the coast road in that year.\n\n- market number ", "1 opens early\n"
 	for name, half := range map[string]line{
-		"broken":           {"\n- marke", `"status":"failed","error":{"code":"server_error","message":"Oops."}`},
+		"broken":           broke("\n- marke"),
 		"cut by reasoning": cut("\n- marke").with(`"usage":{"input_tokens":3003,"output_tokens":100,"output_tokens_details":{"reasoning_tokens":97}}`),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,7 +68,7 @@ func TestHalfARepeatAddsNothing(t *testing.T) {
 func TestHalfAHeaderAddsNothing(t *testing.T) {
 	document := table(12)
 	at := strings.LastIndex(document, " on day 10")
-	half := line{"Sorry, my reply was cut off. Picking up where it stopped:\n\n```csv\nid,t", `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+	half := broke("Sorry, my reply was cut off. Picking up where it stopped:\n\n```csv\nid,t")
 	bothWays(t, func(w *way) {
 		server := w.script(cut(document[:at-3]), cut("een"), cut("een"), half, stop(document[at:]))
 		w.whole(server.URL, ask(format.CSV, 100), document)
@@ -78,7 +78,7 @@ func TestHalfAHeaderAddsNothing(t *testing.T) {
 
 func TestFirstReplyThatBarelyBeganIsAskedForAgain(t *testing.T) {
 	w := &way{T: t, streamed: true}
-	server := w.script(line{"i", `"status":"failed","error":{"code":"server_error","message":"Oops."}`}, stop(table(3)))
+	server := w.script(broke("i"), stop(table(3)))
 	assert.True(t, w.whole(server.URL, ask(format.CSV, 100), table(3)).Proven)
 	assert.Empty(t, anchorIn(server.requests()[1]))
 }
@@ -153,7 +153,7 @@ func TestCutAtTheVeryEnd(t *testing.T) {
 
 func TestFailedRequestIsMadeAgainAsItWas(t *testing.T) {
 	w := &way{T: t}
-	failed := line{fields: `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+	failed := broke("")
 	server := w.script(cut("a,b\n1,2"), stop(copied), failed, stop("NO MORE"))
 	w.whole(server.URL, ask(format.CSV, 0), "a,b\n1,2")
 	assert.Equal(t, string(server.requests()[2]), string(server.requests()[3]))
@@ -164,7 +164,7 @@ func TestClosedValueMayNotBeAll(t *testing.T) {
 		assert.False(w, w.whole(w.script(cut("[1,2]")).URL, ask(format.Auto, 0), "[1,2]").Proven)
 
 		if w.streamed {
-			broken := line{"[1]", `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+			broken := broke("[1]")
 			w.whole(w.script(broken, stop(copied+" Oslo, 2020.\n")).URL, ask(format.Auto, 0), "[1] Oslo, 2020.\n")
 		}
 

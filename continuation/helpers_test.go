@@ -194,6 +194,10 @@ func cut(text string) line {
 
 func stop(text string) line { return line{text, `"status":"completed","incomplete_details":null`} }
 
+func broke(text string) line {
+	return line{text, `"status":"failed","error":{"code":"server_error","message":"Oops."}`}
+}
+
 func (l line) with(fields string) line { return line{l.text, l.fields + "," + fields} }
 
 func (l line) used(input, output int) line {
